@@ -1,11 +1,13 @@
 // Compiling is a fifth of a short command's time, so the build runs the everyday commands and keeps the bytecode of
 // the functions that they used. It serves only the V8 that made it. Any other compiles the source, as usual.
 const { hash } = require("node:crypto");
-const { existsSync, readFileSync, renameSync, writeFileSync } = require("node:fs");
+const { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } = require("node:fs");
 const { dirname, join } = require("node:path");
 const { Script } = require("node:vm");
 
 const CHECKSUM_BYTES = 32;
+/** An everyday command has ended long before. */
+const LASTING_MS = 1000;
 
 const cacheOf = (file) => `${file}.${process.versions.v8}-${process.arch}.cache`;
 const checksum = (bytes) => hash("sha256", bytes, "buffer");
@@ -24,6 +26,16 @@ function writeCache(file, script) {
   renameSync(`${cacheOf(file)}.new`, cacheOf(file));
 }
 
+/** An upgrade removes the chunks from under a board, a runner or a server, which may need one days later. */
+function readChunks(folder, sources) {
+  try {
+    for (const name of readdirSync(folder))
+      if (/^chunk-.*\.cjs$/.test(name)) sources.set(join(folder, name), readFileSync(join(folder, name)));
+  } catch {
+    // The upgrade has begun already. Only a chunk that is both needed and gone is a fault.
+  }
+}
+
 /**
  * Runs the program whose first chunk is the file `first`. All chunks stand in one folder, so none needs resolving.
  * @param learn - At exit, add what this run compiled to the caches.
@@ -31,6 +43,8 @@ function writeCache(file, script) {
 exports.runChunks = (first, learn = false) => {
   const folder = dirname(first);
   const modules = new Map();
+  const sources = new Map();
+  setTimeout(readChunks, LASTING_MS, folder, sources).unref();
   const ownRequire = (id) => (id.startsWith("./") ? load(join(folder, id)) : require(id));
   ownRequire.resolve = require.resolve;
 
@@ -39,7 +53,7 @@ exports.runChunks = (first, learn = false) => {
     // Without a prototype it is a hash table, which takes hundreds of names sooner.
     const module = { exports: Object.create(null) };
     modules.set(filename, module);
-    const source = `(function(exports,require,module,__filename,__dirname){${readFileSync(filename)}\n})`;
+    const source = `(function(exports,require,module,__filename,__dirname){${sources.get(filename) ?? readFileSync(filename)}\n})`;
     const script = new Script(source, { filename, cachedData: readCache(filename) });
     if (learn) process.on("exit", () => writeCache(filename, script));
     try {

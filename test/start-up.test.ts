@@ -63,3 +63,15 @@ test("a damaged code cache is passed over", async () => {
     .done;
   expect(succeeded(created)).toContain("TASK-1");
 });
+
+test("a lasting process still loads its chunks once an upgrade has removed them", async () => {
+  const user = newUser();
+  const at = (name) => join(user.cwd, name);
+  writeFileSync(at("chunk-late.cjs"), 'console.log("loaded late")');
+  const upgrade = `require("node:fs").rmSync(__dirname + "/chunk-late.cjs"); require("./chunk-late.cjs");`;
+  // Timers fire in order, however slow the machine is.
+  writeFileSync(at("chunk-first.cjs"), `setTimeout(() => { ${upgrade} }, 1100)`);
+  const launch = "require(process.argv[1]).runChunks(process.argv[2])";
+  const args = ["-e", launch, join(ROOT, "scripts", "chunk-loader.cjs"), at("chunk-first.cjs")];
+  expect(succeeded(await start(process.execPath, args, user).done)).toContain("loaded late");
+});

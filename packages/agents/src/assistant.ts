@@ -2,6 +2,7 @@
 import { holder, takeHold } from "./assistant/hold.ts";
 import { work } from "./assistant/work.ts";
 
+export { eraseChats } from "./assistant/chat-store.ts";
 export { converse } from "./assistant/converse.ts";
 export { tryModel } from "./assistant/trial.ts";
 

@@ -1,6 +1,9 @@
 const OPEN_STATES = ["queued", "needs_approval", "connecting", "running", "waiting"] as const;
 export const RUN_STATES = [...OPEN_STATES, "succeeded", "failed", "stopped", "timed_out", "lost"] as const;
 
+/** What runs are listed by. One that is interrupted counts as that alone. */
+export const LISTED_STATES = [...RUN_STATES, "interrupted"] as const;
+
 /** How a run stands. The first five are open, and the rest have ended. */
 export type RunState = (typeof RUN_STATES)[number];
 
@@ -17,8 +20,18 @@ export const STATE_NAMES: Record<RunState, string> = {
   lost: "lost",
 };
 
+interface Standing {
+  state: RunState;
+  interrupted: boolean;
+  question?: { kind: string } | null;
+  can_approve?: boolean;
+  computer?: { owner: string };
+}
+
 /** How a run stands, in words. The state that an interrupted run last had would say that it is at work. */
-export function stateName({ state, interrupted }: { state: RunState; interrupted: boolean }): string {
+export function stateName({ state, interrupted, question, can_approve, computer }: Standing): string {
+  // Any member may answer a question, but a permission is for the computer's owner to give.
+  if (state === "waiting" && question?.kind === "permission" && !can_approve) return `waiting on ${computer?.owner}`;
   return interrupted ? "interrupted" : STATE_NAMES[state];
 }
 

@@ -25,6 +25,7 @@ describe.skipIf(lacksChromium())("cards", { timeout: 120_000 }, () => {
     await drop("Child", card("Soon"), 10, "todo", ["Child", "Soon", "Later"]);
     await drop("Soon", lane("todo"), 600, "todo", ["Child", "Later", "Soon"]);
     await drop("Later", card("Hot"), 10, "backlog", ["Later", "Hot", "Epic"]);
+    await page.getByText("Moved TASK-2, and changed the priority to High.").waitFor();
     await card("Later").click({ modifiers: ["Shift"] });
     await card("Hot").click({ modifiers: ["Shift"] });
     await drop("Hot", card("Child"), 10, "todo", ["Later", "Hot", "Child", "Soon"]);

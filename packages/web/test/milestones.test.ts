@@ -45,5 +45,22 @@ describe.skipIf(lacksChromium())("the board", () => {
       due_date: "2099-01-31",
       progress: { open: { tasks: 1 } },
     });
+
+    await alice.client.views.save("This cycle", { milestone: "current" });
+    await page.getByRole("link", { name: "This cycle" }).click();
+    await sees("No tasks match");
+    await sees("There is no current cycle.");
+    expect((await tasks.list({ view: "This cycle" })).tasks).toEqual([]);
+    await expect(tasks.edit("2", { milestone: "current" })).rejects.toMatchObject({ code: "NOT_FOUND" });
+
+    await alice.client.views.save("Gone", { milestone: "Sprint 2" });
+    await milestones.delete("Sprint 2", { confirm: true });
+    await page.getByRole("link", { name: "Gone" }).click();
+    await sees("Milestone: unknown");
+    expect((await tasks.list({ view: "Gone" })).tasks).toEqual([]);
+
+    await tasks.edit("2", { due: "tomorrow", autoClaim: true, dependsOn: "1" });
+    await go("feed");
+    await sees("changed auto-claim, due date, dependencies");
   });
 });

@@ -231,10 +231,16 @@ describe.skipIf(lacksChromium())("a slip on the board", () => {
     await eventually(() => tasks.show("1")).toMatchObject({ ...kept, description: "Old text" });
     await expect(tasks.restore("1", { toVersion: 1, only: "colour" })).rejects.toMatchObject({ code: "USAGE" });
 
-    const { schedule } = await schedules.create({ title: "Report", on: ["tue", "thu"], at: "16:30", zone: "UTC" });
+    const { schedule } = await schedules.create({
+      title: "Report",
+      on: ["tue", "thu"],
+      at: "16:30",
+      zone: "America/New_York",
+    });
     const when = async () => (await schedules.show(schedule.schedule_id)).schedule.when;
     await go("automation");
     await click(/^Report/);
+    await board.sees("(America/New_York)", dialog);
     await click("Edit");
     await page.getByLabel("Time", { exact: true }).fill("17:45");
     await click("Save");

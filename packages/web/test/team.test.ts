@@ -175,6 +175,7 @@ describe.skipIf(lacksChromium())("a team on the board", () => {
     await expect(alice.client.sync({ setAside: true })).rejects.toMatchObject({ code: "RELAY_UNREACHABLE" });
     await sees("1 queued change could not be applied");
     const back = await restart(relay.database);
+    await sees("Changes not applied", page.getByRole("navigation", { name: "Main" }));
     await page.getByRole("link", { name: "Review" }).click();
     await sees("Written offline");
     await click("Try again");

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { lacksChromium } from "../../../test/support/chromium.ts";
+import { openClient } from "../../host/src/index.ts";
 import { audit, eventually, openBoard, person } from "./support.ts";
 
 describe.skipIf(lacksChromium())("the board", () => {
@@ -41,5 +42,27 @@ describe.skipIf(lacksChromium())("the board", () => {
     await sees("Erased TASK-3.");
     expect(await inTrash()).toEqual([]);
     expect((await tasks.list()).tasks.map(({ title }) => title)).toEqual(["First", "Second"]);
+
+    await tasks.edit("2", { parent: "1" });
+    const codex = await openClient({ env: alice.env, cwd: alice.cwd, caller: { ai: "codex", certain: true } });
+    await codex.tasks.claim("2").finally(() => codex.close());
+    for (const [choice, said, left] of [
+      ["Delete the subtasks too", "Moved TASK-1 and TASK-2 to the trash.", []],
+      ["Keep the subtasks", "Moved TASK-1 to the trash.", ["Second"]],
+    ]) {
+      await go("task/TASK-1");
+      await click("More");
+      await choose("Delete");
+      await page.getByRole("dialog", { name: "TASK-1 has 1 subtask" }).waitFor();
+      await choose(choice);
+      if (left.length === 0) {
+        await sees("Codex is working on TASK-2");
+        await click("Take it away");
+      }
+      await sees(said);
+      expect((await tasks.list()).tasks.map(({ title }) => title)).toEqual(left);
+      await click("Undo");
+      await eventually(titles).toEqual(["First", "Second"]);
+    }
   });
 });

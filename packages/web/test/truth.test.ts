@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { startModelServer } from "../../../test/support/agents/index.ts";
+import { heldReply, startModelServer } from "../../../test/support/agents/index.ts";
 import { lacksChromium } from "../../../test/support/chromium.ts";
 import { pair } from "../../../test/support/team.ts";
 import { scriptedComputer } from "../../runner/test/scripted-computer.ts";
@@ -13,14 +13,15 @@ describe.skipIf(lacksChromium())("the board says only what is so", { timeout: 12
     const computer = await scriptedComputer({ remote: false });
     const { client, folder } = computer;
     computer.does("1", "sleep 60");
-    await client.tasks.create({ title: "The slow one" });
-    await client.tasks.run("1", { detach: true });
+    const { schedule } = await client.schedules.create({ title: "The slow one", every: "weekly", model: "any" });
+    await client.schedules.run(schedule.schedule_id);
     const runner = computer.startCli("runner", "start");
     const board = await openBoard({ ...computer, cwd: folder }, "task/TASK-1");
     const { sees, go, click, page } = board;
     await sees(/^Running$/, region(board, "Runs"));
     runner.child.kill("SIGKILL");
     await sees("Interrupted", region(board, "Runs"));
+    expect((await client.runs.list({ state: "running" })).runs).toEqual([]);
     expect(await computer.cli("runs", "show", "1")).toMatch(/TASK-1\.1 +interrupted[\s\S]*runner start/);
     await go("tasks");
     await sees("Interrupted", board.card("The slow one"));
@@ -28,6 +29,15 @@ describe.skipIf(lacksChromium())("the board says only what is so", { timeout: 12
     await sees("It goes on once a runner is up on Tester-pc", region(board, "Waiting for you"));
     await eventually(() => region(board, "Running now").getByRole("listitem").count()).toBe(0);
     await audit(board, "interrupted");
+    await go("runs?state=running");
+    await sees("No runs match");
+    await click(/^State/);
+    await board.choose("Interrupted");
+    await sees("The slow one");
+    await go("automation");
+    await click(/^The slow one/);
+    await sees("Interrupted", page.getByRole("list", { name: "History" }));
+    expect(await computer.cli("schedules", "history", schedule.schedule_id)).toContain("interrupted");
 
     await computer.submitted("2", "echo more >> notes");
     await go("task/TASK-2");
@@ -36,12 +46,30 @@ describe.skipIf(lacksChromium())("the board says only what is so", { timeout: 12
     await sees("Succeeded", dock);
     await client.tasks.reject("2", { message: "Again" });
     await sees("TASK-2.2", dock);
+    await go("review/TASK-2");
+    await sees("Activity");
+    expect(await page.getByText("No code came with this work").count()).toBe(0);
     await client.tasks.run("2");
     await client.tasks.review("2");
     await client.tasks.approve("2");
     await client.runs.clear({ confirm: true });
     await go("review/TASK-2");
     await sees("Its run has been erased");
+  });
+
+  test("of a runner that was up when the project moved to a relay, and then stopped", async () => {
+    const computer = await scriptedComputer({ remote: false });
+    const { client, folder } = computer;
+    const stop = await computer.serve();
+    await share(computer);
+    expect(await computer.cli("runner", "status")).not.toContain("offline");
+    computer.does("1", "sleep 60");
+    await client.tasks.create({ title: "The slow one" });
+    await client.tasks.run("1", { detach: true });
+    const board = await openBoard({ ...computer, cwd: folder }, "tasks");
+    await board.sees("Working", board.card("The slow one"));
+    await stop();
+    await board.sees("Interrupted", board.card("The slow one"));
   });
 
   test("of OpenMates's work, and of lists that are cut short", async () => {
@@ -84,6 +112,22 @@ describe.skipIf(lacksChromium())("the board says only what is so", { timeout: 12
     await go("overview");
     await sees("waits to be started", region(board, "Waiting for you"));
     await eventually(() => region(board, "Running now").getByRole("listitem").count()).toBe(0);
+
+    const held = heldReply();
+    model.script(held.step);
+    await go("task/TASK-1");
+    await click("Start");
+    await held.reached;
+    const other = await openBoard(alice, "tasks");
+    await other.sees("Working", other.card("Draft"));
+    await other.card("Draft").dragTo(other.lane("todo"));
+    await other.sees("OpenMates is working on TASK-1");
+    await other.click("Cancel");
+    board.server.child.kill("SIGKILL");
+    await other.sees("Not running", other.card("Draft"));
+    await other.card("Draft").click();
+    await other.click("Start");
+    await eventually(() => tasks.show("1")).toMatchObject({ status: "awaiting_approval" });
   });
 
   test("of webhooks with no runner, of a frozen relay, and of a board that has stopped", async () => {
@@ -123,6 +167,50 @@ describe.skipIf(lacksChromium())("the board says only what is so", { timeout: 12
     await board.server.stop();
     await sees("Disconnected", region(board, "Sync"));
     await sees("Disconnected", sidebar);
+  });
+
+  test("of a request to join, and of a member who was removed", async () => {
+    const [alice, bob] = [await person(), await person("Bob")];
+    await alice.client.projects.settings({ name: "Shop" });
+    await share(alice);
+    const { code } = await alice.client.projects.invite();
+    const board = await openBoard(bob, "tasks");
+    await board.page.clock.install();
+    await board.click(/^Project: /);
+    await board.choose("Join");
+    await board.page.getByLabel("Invitation code").fill(code);
+    await board.click("Join");
+    await board.button("Done").waitFor();
+    await board.page.clock.runFor(6000);
+    await board.click("Done");
+    await alice.client.projects.members();
+    await board.sees("You have joined Shop");
+    await board.click(/^Project: /);
+    await board.choose("Shop");
+    await alice.client.projects.remove("Bob");
+    await board.sees("You are no longer a member of this project");
+    expect(await board.page.getByText("not syncing").count()).toBe(0);
+    await eventually(() => board.page.getByRole("alert").allInnerTexts()).toEqual([]);
+  });
+
+  test("of a member who leaves, whose chats go", async () => {
+    const alice = await person();
+    await share(alice);
+    const bob = await invite(alice, "Bob");
+    const { tasks, chats, projects } = bob.client;
+    const { project_id: project } = await projects.create("Own");
+    for (const where of [{}, { project }]) {
+      await tasks.create({ title: "Private thought", ...where });
+      await chats.send("Private thought", { task: "1", assistant: "codex", ...where });
+    }
+    const board = await openBoard(bob, "project/members");
+    await board.click("Leave");
+    await board.sees("Your chats about it are erased");
+    await board.click("Leave");
+    await board.sees("You are no longer a member of this project");
+    await eventually(async () => (await chats.list()).chats).toEqual([]);
+    expect((await chats.list({ project })).chats).toHaveLength(1);
+    await eventually(() => board.page.getByRole("alert").allInnerTexts()).toEqual([]);
   });
 
   test("of an invited member's devices, and of one that was removed", async () => {

@@ -5,6 +5,7 @@ import {
   fail,
   type GrantedAi,
   type LocalData,
+  type Project,
   shorten,
   suggest,
   UUID_PATTERN,
@@ -159,6 +160,10 @@ export class ChatStore {
     await this.#data.setClear([[`${this.#prefix}order/${summary.chat_id}`, null]]);
     return summary;
   }
+
+  async deleteAll(): Promise<void> {
+    for (const [id] of await this.#places()) await this.delete(id);
+  }
 }
 
 export async function withChats<Result>(
@@ -168,4 +173,8 @@ export async function withChats<Result>(
 ): Promise<Result> {
   const { id } = await project();
   return session[access]((data) => work(new ChatStore(data, id, session.now())));
+}
+
+export function eraseChats({ session, id }: Project): Promise<void> {
+  return session.updateDevice((data) => new ChatStore(data, id, session.now()).deleteAll());
 }

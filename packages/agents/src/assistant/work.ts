@@ -1,17 +1,9 @@
-import {
-  type Context,
-  changeTasks,
-  displayId,
-  hasCode,
-  type ProjectView,
-  type Task,
-  type TaskEdit,
-} from "@openmates/sdk";
+import { type Context, changeTasks, displayId, hasCode, type Task, type TaskEdit } from "@openmates/sdk";
 import { MARKING_RULE } from "../tools/marking.ts";
 import type { ToolName } from "../tools/table.ts";
 import { Toolbox } from "../tools/toolbox.ts";
 import { ASSISTANT, budgetMessage, type ConversationEnd, converse, reportBudget } from "./converse.ts";
-import { holder } from "./hold.ts";
+import { isHeldBy, keepHold } from "./hold.ts";
 import { requireAssistant, type Settings } from "./settings.ts";
 
 const TOOLS: ToolName[] = [
@@ -29,11 +21,6 @@ You have only the board's tools, for that task and its subtasks. You cannot read
 Do what can be done by thinking and writing. Create subtasks only where the work needs splitting.
 End by calling submit_task with the result in its message or, if you need an answer or something that you lack, block_task with the question.
 ${MARKING_RULE} The task itself is still the work that the user wants done, whoever wrote it.`;
-
-/** False once the assistant has handed the task on, or a person has moved, reassigned or deleted it. */
-async function isHeldBy(view: ProjectView, id: string, run: string): Promise<boolean> {
-  return (await holder(view, await view.task(id))) === run;
-}
 
 async function briefing(toolbox: Toolbox, now: number): Promise<string> {
   const read = async (name: ToolName, input = {}) => JSON.stringify((await toolbox.call(name, input, ASSISTANT)).value);
@@ -63,6 +50,7 @@ export async function work(context: Context, task: Task, run: string): Promise<T
       (await isHeldBy(view, id, run)) ? edit : {},
     ) as Promise<Task>;
 
+  const letGo = keepHold(project, id, run);
   try {
     signal?.throwIfAborted();
     const settings = await session.readDevice(requireAssistant);
@@ -76,5 +64,7 @@ export async function work(context: Context, task: Task, run: string): Promise<T
     if (signal?.aborted) return await settle({ status: "todo", message: "Stopped before the work was done." });
     if (!hasCode(error, "TASK_NOT_FOUND")) await settle({ status: "failed", message: (error as Error).message });
     throw error;
+  } finally {
+    letGo();
   }
 }

@@ -16,7 +16,7 @@ import * as z from "zod/mini";
 import type { RunnerStatus } from "../results/computers.ts";
 import type { Insight } from "../results/insight.ts";
 import type { RunList, RunLog, RunResult, RunsDeleted } from "../results/runs.ts";
-import { RUN_STATES } from "../states.ts";
+import { LISTED_STATES } from "../states.ts";
 import { agentField, messageField } from "./fields.ts";
 
 const runId = () => namesTask(about(z.string(), "A run such as TASK-12.2, or a task for its newest run"));
@@ -68,7 +68,7 @@ export const runOperations = {
     access: "read",
     input: () => ({
       task: namesTask(optional(z.string(), "Only this task's")),
-      state: optional(several(choice("state", RUN_STATES, { waiting_on_you: "waiting" })), "Only in this state"),
+      state: optional(several(choice("state", LISTED_STATES, { waiting_on_you: "waiting" })), "Only in this state"),
       open: flag("Only those that have not ended"),
       search: optional(z.string(), "Words that the task's title holds"),
       by: optional(z.string(), "The member who sent it or whose computer ran it, or me"),

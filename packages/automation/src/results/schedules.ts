@@ -99,6 +99,8 @@ export interface Occurrence {
   status: Status | null;
   /** The state of the task's newest run. */
   run_state: RunState | null;
+  /** Whether that run has begun, and nothing is at work on it. */
+  run_interrupted: boolean;
 }
 
 /** A project's schedules. */

@@ -10,7 +10,7 @@ const DEFAULT_LIMIT = 50;
 
 export interface RunFilter {
   task?: string;
-  state?: RunState[];
+  state?: (RunState | "interrupted")[];
   open?: boolean;
   search?: string;
   by?: string;
@@ -31,7 +31,7 @@ export async function listRuns(project: Project, filter: RunFilter): Promise<Run
         : /^(me|user)$/i.test(by)
           ? view.account
           : ((await resolveMember(view, by)) ?? fail("NOT_FOUND", `"${by}" is not a member of this project.`));
-    const onlyOpen = filter.open || states?.every(isOpen);
+    const onlyOpen = filter.open || states?.every((state) => state === "interrupted" || isOpen(state));
     const source = filter.task
       ? runsOf(view, (await resolveTask(view, filter.task)).id)
       : onlyOpen
@@ -48,7 +48,8 @@ export async function listRuns(project: Project, filter: RunFilter): Promise<Run
       const names = (word: string): boolean => numberIn(view, word.replace(/(?<=-\d+)\.\d+$/, "")) === task.number;
       if (!words.every((word) => fold(task.card.title).includes(word) || names(word))) continue;
       const shown = await presentRun(view, { run, task }, presence);
-      if ((states && !states.includes(shown.state)) || (onlyOpen && !isOpen(shown.state))) continue;
+      const listedAs = shown.interrupted ? "interrupted" : shown.state;
+      if ((states && !states.includes(listedAs)) || (onlyOpen && !isOpen(shown.state))) continue;
       if (runs.length === limit) return { runs, complete: false };
       runs.push(shown);
     }

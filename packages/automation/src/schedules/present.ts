@@ -1,7 +1,9 @@
 import { type Context, describeAuthors, idsOf, memberNames, type Project, type ProjectView } from "@openmates/sdk";
+import { type Presences, readPresence } from "../computer/presence.ts";
 import { newestRun, stateOf } from "../records/run.ts";
 import { OCCURRENCE, resolveSchedule, SCHEDULE, type ScheduleValue, startsRuns } from "../records/schedule.ts";
 import type { Occurrence, Schedule, ScheduleList, ShownSchedule } from "../results/schedules.ts";
+import { isInterrupted } from "../runs/present.ts";
 import { nextTimes } from "../time/cron.ts";
 import { inWords, rhythmOf } from "../time/wording.ts";
 import { type TrustedVersions, type TrustPolicy, trustPolicy } from "../trust/shared-records.ts";
@@ -96,13 +98,19 @@ export async function listSchedules(context: Context): Promise<ScheduleList> {
   return { schedules: await withWaiting(project, listed) };
 }
 
-/** Newest first. */
-export async function historyOf(view: ProjectView, schedule: string, limit: number): Promise<Occurrence[]> {
+/** Newest first. Without `presence`, no run counts as interrupted. */
+export async function historyOf(
+  view: ProjectView,
+  schedule: string,
+  limit: number,
+  presence?: Presences,
+): Promise<Occurrence[]> {
   const occurrences: Occurrence[] = [];
   for await (const { value, time } of OCCURRENCE.versions(view, schedule)) {
     const row = (await view.knownTasks([value.task])).get(value.task);
     if (!row) continue;
     const run = await newestRun(view, value.task);
+    const state = run ? await stateOf(view, run, await view.task(value.task)) : null;
     occurrences.push({
       trigger: value.trigger,
       scheduled_at: value.time,
@@ -110,7 +118,8 @@ export async function historyOf(view: ProjectView, schedule: string, limit: numb
       task_id: value.task,
       ...(row.deleted || row.trashed ? { short_id: null } : idsOf(view, row)),
       status: row.deleted || row.trashed ? null : row.status,
-      run_state: run ? await stateOf(view, run, await view.task(value.task)) : null,
+      run_state: state,
+      run_interrupted: !!run && !!state && !!presence && isInterrupted(run, state, presence),
     });
     if (occurrences.length === limit) break;
   }
@@ -118,7 +127,9 @@ export async function historyOf(view: ProjectView, schedule: string, limit: numb
 }
 
 export async function scheduleHistory({ id, limit = 50 }: { id: string; limit?: number }, context: Context) {
-  return (await context.project()).read(async (view) => ({
-    occurrences: await historyOf(view, (await resolveSchedule(view, id)).id, limit),
+  const project = await context.project();
+  const presence = await readPresence(project);
+  return project.read(async (view) => ({
+    occurrences: await historyOf(view, (await resolveSchedule(view, id)).id, limit, presence),
   }));
 }

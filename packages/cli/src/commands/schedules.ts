@@ -108,7 +108,7 @@ export const scheduleCommands = fromOperations({
             { heading: "TRIGGER", text: (entry) => entry.trigger },
             { heading: "TASK", text: (entry) => displayId(entry) ?? "deleted" },
             { heading: "STATUS", text: (entry) => entry.status ?? "" },
-            { heading: "RUN", text: (entry) => entry.run_state ?? "" },
+            { heading: "RUN", text: (entry) => (entry.run_interrupted ? "interrupted" : (entry.run_state ?? "")) },
           ]),
   },
   "schedules.approve": {

@@ -13,7 +13,7 @@ export const NOT_ADMITTED_YET =
   "The code is answered. The next command on the computer that made it lets you in. After that, run: openmates sync";
 
 const LEFT =
-  "You have left. What this computer has read stays readable. To put it away: openmates projects archive NAME";
+  "You have left, and your chats about it are erased. What this computer has read stays readable. To put it away: openmates projects archive NAME";
 
 function invitationText({ code, role, expires_at }: OutputOf<"projects.invite">): string {
   return (

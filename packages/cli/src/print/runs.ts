@@ -25,7 +25,7 @@ function duration(seconds: number): string {
 const colourOf = (run: Run): Colour | undefined => (run.interrupted ? "yellow" : COLOURS[run.state]);
 
 function runLine(run: Run, { out }: Cli): string {
-  return `${out.paint("cyan", displayId(run))}  ${out.paint(colourOf(run), stateName(run))}  ${line(run.title)}`;
+  return `${out.paint("cyan", displayId(run))}  ${out.paint(colourOf(run), line(stateName(run)))}  ${line(run.title)}`;
 }
 
 export async function runTable({ runs, complete }: RunList, cli: Cli, filters: Values): Promise<string> {

@@ -1,3 +1,4 @@
+import { isRunning } from "@openmates/agents/system";
 import { readPresence } from "@openmates/automation/computer/presence";
 import { readSettings, updateSettings } from "@openmates/automation/computer/settings";
 import { RunIndex } from "@openmates/automation/records/run-index";
@@ -6,7 +7,6 @@ import { isInterrupted } from "@openmates/automation/runs/present";
 import { isActive, type RunState } from "@openmates/automation/states";
 import { bridgeOrigin } from "@openmates/automation/trust/authors";
 import type { RunnerHooks, Step } from "@openmates/bridges";
-import { isRunning } from "@openmates/runner/system/processes";
 import { editIntents } from "@openmates/sdk";
 
 /** A queued run has none, or a first sync would write to every card. */

@@ -91,6 +91,7 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
       return (await loadDriver(ai, { env })).verifyThread(id);
     },
     assistant: async () => (await import("@openmates/agents/assistant")).assistant,
+    onLeft: async (project) => (await import("@openmates/agents/assistant")).eraseChats(project),
     ...automationExtension,
     runner: async () => (await import("@openmates/runner/local-runner")).localRunner,
     onSubmitted: async (...call) =>

@@ -2,7 +2,7 @@
 // tell only of this copy's processes. So the log names the one copy that may work, and heartbeats show if it is alive.
 import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
-import { computerOf } from "@openmates/agents/system";
+import { computerOf, markOf } from "@openmates/agents/system";
 import {
   ACTIVE_COPY,
   HEARTBEAT_SECONDS,
@@ -22,7 +22,6 @@ import {
   type Session,
 } from "@openmates/sdk";
 import { monotonicNow, wallClock } from "../system/clock.ts";
-import { markOf } from "../system/processes.ts";
 
 const PROCESSES_KEY = "runner/processes";
 const PROCESSES_KEPT = 200;

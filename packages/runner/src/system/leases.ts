@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { isAlive, markOf, type ProcessMark } from "@openmates/agents/system";
 import { fail, type LocalData, type Session, suggest } from "@openmates/sdk";
-import { isAlive, markOf, type ProcessMark } from "./processes.ts";
 
 const PREFIX = "runner/lease/";
 export const RUNNER_LEASE = "runner";

@@ -1,8 +1,7 @@
 import { spawn } from "node:child_process";
 import type { Writable } from "node:stream";
-import { type Environment, ProcessTree } from "@openmates/agents/system";
+import { type Environment, isAlive, markOf, ProcessTree } from "@openmates/agents/system";
 import type { HeldLease } from "./leases.ts";
-import { isAlive, markOf } from "./processes.ts";
 
 const GRACE_MS = 1000;
 

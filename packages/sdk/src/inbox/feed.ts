@@ -22,7 +22,7 @@ import type { ProjectView } from "../replica/view.ts";
 import { presentEntry } from "../tasks/activity.ts";
 import { presentRelated } from "../tasks/present.ts";
 import { idsOf } from "../tasks/resolve.ts";
-import { fieldsEdited } from "../tasks/versions.ts";
+import { fieldLabel, fieldsEdited } from "../tasks/versions.ts";
 import { parsePast } from "../tasks/when.ts";
 import { shorten } from "../util/shorten.ts";
 import type { InboxError } from "./read.ts";
@@ -101,7 +101,7 @@ async function editText(view: ProjectView, event: LogEvent): Promise<string> {
   return [
     change.action ? verdicts[change.action] : lifecycle && `moved it to ${lifecycle.to}`,
     change.assignee !== undefined && `assigned it to ${assignee}`,
-    others.length > 0 && `changed ${others.join(", ")}`,
+    others.length > 0 && `changed ${others.map(fieldLabel).join(", ")}`,
   ]
     .filter(Boolean)
     .join(", ");

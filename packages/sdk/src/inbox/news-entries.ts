@@ -6,7 +6,7 @@ import type { ProjectView } from "../replica/view.ts";
 import { presentEntry } from "../tasks/activity.ts";
 import { presentRelated } from "../tasks/present.ts";
 import { nameOf } from "../tasks/resolve.ts";
-import { fieldsEdited } from "../tasks/versions.ts";
+import { fieldLabel, fieldsEdited } from "../tasks/versions.ts";
 import { shorten } from "../util/shorten.ts";
 import type { InboxEntry } from "./entry.ts";
 import type { NewsItem, NewsKind } from "./news.ts";
@@ -39,7 +39,7 @@ async function detailOf(view: ProjectView, [kind, , , source]: NewsItem, events:
     for (const edit of events.slice(0, EDITS_NAMED))
       for (const field of await fieldsEdited(view, edit)) fields.add(field);
     const status = events.find(({ lifecycle }) => lifecycle)?.lifecycle?.to;
-    return [...fields].map((field) => (field === "status" ? `status: ${status}` : field)).join(", ");
+    return [...fields].map((field) => (field === "status" ? `status: ${status}` : fieldLabel(field))).join(", ");
   }
   if (!("comment" in event.change)) return "In the description.";
   const added = (await view.comment(event.change.task, event.change.comment)) as LogEvent;

@@ -32,24 +32,38 @@ function byKeyword(milestones: StoredMilestone[], word: string, today: string): 
   return coming.filter(({ value }) => value.start === first);
 }
 
+const seeMilestones = () => suggest("To see them", "milestones.list", { all: true });
+
 /**
- * Takes a name, `current` or `next` for a cycle, or a UUID or its start. Its errors give no names, which an agent
- * may have no consent to read.
+ * Takes a name, `current` or `next` for a cycle, or a UUID or its start. Undefined if there is no such cycle just now,
+ * or for the UUID of one that was deleted. Its errors give no names, which an agent may have no consent to read.
  */
-export async function resolveMilestone(view: ProjectView, typed: string, now: number): Promise<StoredMilestone> {
+export async function findMilestone(
+  view: ProjectView,
+  typed: string,
+  now: number,
+): Promise<StoredMilestone | undefined> {
   const word = labelKey(typed);
   const exact = UUID_PATTERN.test(word) && (await readMilestone(view, word));
   if (exact) return exact;
+  if (UUID_PATTERN.test(word) && (await MILESTONE.state(view, word))?.deleted) return undefined;
   const all = await allMilestones(view);
   const byName = named(all, typed);
   const matches = byName.length > 0 ? byName : byKeyword(all, word, localDay(now));
-  const advice = suggest("To see them", "milestones.list", { all: true });
   if (matches.length > 1) {
     const ids = matches.map(({ id }) => id.slice(0, 8)).join(", ");
-    fail("AMBIGUOUS_ID", `"${typed}" matches several milestones: ${ids}. Name one of them.`, advice);
+    fail("AMBIGUOUS_ID", `"${typed}" matches several milestones: ${ids}. Name one of them.`, seeMilestones());
   }
-  const what = word === "current" || word === "next" ? `${word} cycle` : `milestone "${typed}"`;
-  return matches[0] ?? fail("NOT_FOUND", `There is no ${what}.`, advice);
+  if (word === "current" || word === "next") return matches[0];
+  return matches[0] ?? fail("NOT_FOUND", `There is no milestone "${typed}".`, seeMilestones());
+}
+
+/** As `findMilestone`, where there must be one. */
+export async function resolveMilestone(view: ProjectView, typed: string, now: number): Promise<StoredMilestone> {
+  const found = await findMilestone(view, typed, now);
+  const word = labelKey(typed);
+  const cause = UUID_PATTERN.test(word) ? "That milestone was deleted." : `There is no ${word} cycle.`;
+  return found ?? fail("NOT_FOUND", cause, seeMilestones());
 }
 
 /** A milestone that takes more work. It may be closed if it is `own`, the one that the task is in already. */

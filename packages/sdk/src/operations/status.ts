@@ -71,7 +71,11 @@ export async function startTasks(
     const edit = await editFor(task, view);
     if (edit.status) starting.add(task.id);
     const runs = edit.status && assistant && assignedAi(task.assignee) === "openmates";
-    return { ...edit, message: input.message, also: runs ? [await (await assistant()).claim(view, task, run)] : [] };
+    return {
+      ...edit,
+      message: input.message,
+      also: runs ? [await (await assistant()).claim(view, task, run, session.now())] : [],
+    };
   });
   const tasks = [started].flat() as Task[];
   const failures: unknown[] = [];

@@ -244,7 +244,7 @@ export const teamOperations = {
     run: ({ member }, context): Promise<MemberRemoval> => removeNamed(context, member),
   }),
   "projects.leave": operation({
-    description: "Leave a project. What this computer has read stays readable",
+    description: "Leave a project, and erase your chats about it. What this computer has read stays readable",
     run: (_, context): Promise<MemberRemoval> => removeNamed(context, "me"),
   }),
   "projects.role": operation({

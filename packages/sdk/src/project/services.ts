@@ -79,9 +79,9 @@ export interface Finisher {
 /** The built-in assistant. */
 export interface Assistant {
   /** Gives the task to this run. The intent lands with the start. Throws if the assistant cannot take it. */
-  claim(view: ProjectView, task: TaskSummary, run: string): Promise<Intent>;
-  /** The run that has the task, if one does. */
-  holder(view: ProjectView, task: TaskSummary): Promise<string | undefined>;
+  claim(view: ProjectView, task: TaskSummary, run: string, now: number): Promise<Intent>;
+  /** The run that has the task, if one does and is alive. */
+  holder(view: ProjectView, task: TaskSummary, now: number): Promise<string | undefined>;
   /** Works on a task that this run has claimed, until it is no longer in progress. */
   work(context: Context, task: Task, run: string): Promise<Task>;
 }
@@ -101,6 +101,8 @@ export interface Extensions {
   assistant?(): Promise<Assistant>;
   /** What `tasks.submit` goes on to do for a task that has had a run: hand in what has been added to that work. */
   handInAgain?(context: Context, task: string, asksReviewer: boolean): Promise<void>;
+  /** Erases what other packages keep on this device about a project that the user has just left. */
+  onLeft?(project: Project): Promise<void>;
   /** Hears that this device has moved tasks to awaiting_approval. It must not throw. */
   onSubmitted?(project: Project, tasks: string[]): Promise<void>;
 }

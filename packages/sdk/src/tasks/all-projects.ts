@@ -1,5 +1,5 @@
 import { fail, hasCode, OpenMatesError } from "@openmates/protocol";
-import { resolveMilestone } from "../milestones/resolve.ts";
+import { findMilestone } from "../milestones/resolve.ts";
 import type { TaskListItem } from "../model/task.ts";
 import { labelKey } from "../model/words.ts";
 import { acrossProjects } from "../project/across-projects.ts";
@@ -17,7 +17,7 @@ type Named = "assign" | "createdBy" | "milestone" | "view";
 const RESOLVERS: Record<Named, (view: ProjectView, name: string) => Promise<unknown>> = {
   assign: personNamed,
   createdBy: creatorNamed,
-  milestone: async (view, name) => labelKey(name) === "none" || resolveMilestone(view, name, nowOf(view)),
+  milestone: async (view, name) => labelKey(name) === "none" || findMilestone(view, name, nowOf(view)),
   view: requireView,
 };
 

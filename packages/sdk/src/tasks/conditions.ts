@@ -79,7 +79,9 @@ async function milestoneCondition(view: ProjectView, typed: string): Promise<Con
     const live = new Set((await allMilestones(view)).map(({ id }) => id));
     return { where: ({ card }) => !card.milestone || !live.has(card.milestone) };
   }
-  const { id } = await (await import("../milestones/resolve.ts")).resolveMilestone(view, typed, nowOf(view));
+  const { id } = (await (await import("../milestones/resolve.ts")).findMilestone(view, typed, nowOf(view))) ?? {};
+  // Between cycles, the current one holds nothing.
+  if (!id) return { where: () => false, among: async () => [] };
   return { where: ({ card }) => card.milestone === id, needles: [id] };
 }
 

@@ -2,7 +2,7 @@ import { type Assignee, assigneeAfter, type ChangeOf, type Status, subjectOf } f
 import type { Card, Content, Note } from "../model/content.ts";
 import type { Values } from "../model/merge-fields.ts";
 import { type Metadata, metadataOf } from "../model/metadata.ts";
-import { fieldOf } from "../model/task-fields.ts";
+import { fieldOf, TASK_FIELDS } from "../model/task-fields.ts";
 import type { LogEvent } from "../replica/log.ts";
 import { type ProjectView, versionWritten } from "../replica/view.ts";
 
@@ -111,4 +111,9 @@ export async function fieldsEdited(view: ProjectView, event: LogEvent): Promise<
 /** The names by which users know these fields. A field that has none is left out. */
 export function publicNames(fields: string[]): string[] {
   return fields.flatMap((field) => fieldOf(field).name ?? []);
+}
+
+/** What a sentence calls the field that has this public name. */
+export function fieldLabel(name: string): string {
+  return Object.values(TASK_FIELDS).find((field) => field.name === name)?.label ?? name.replaceAll("_", " ");
 }

@@ -96,6 +96,7 @@ export async function removeMember(
     plan: async () => (removed.you ? [removal] : [removal, { type: "epoch" }]),
     result: (view) => view.head(),
   });
+  if (removed.you) await project.session.services.onLeft?.(project);
   const unconfirmed = removed.you ? [] : await (await import("./confirmations.ts")).yetToConfirm(project);
   return { removed, head: formatHead(head), unconfirmed };
 }

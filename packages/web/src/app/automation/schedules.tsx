@@ -1,4 +1,4 @@
-import { STATE_NAMES } from "@openmates/automation/states";
+import { stateName } from "@openmates/automation/states";
 import type { Schedule } from "@openmates/automation/types";
 import { displayId } from "@openmates/protocol/vocabulary";
 import { CalendarClock, Plus, Webhook } from "lucide-preact";
@@ -17,7 +17,7 @@ import { askSchedule, timingOf, workerOf } from "./schedule-form.tsx";
 import { Receivers, showSecret, waitingText } from "./webhook.tsx";
 
 const FIRST_ROWS = 100;
-/** Deliveries wait outside the log, so no change announces them. */
+/** Deliveries wait outside the log, and runners die there, so no change announces either. */
 const WAITING_POLL_MS = 5000;
 
 const summaryOf = (schedule: Schedule): string => dotted(timingOf(schedule), workerOf(schedule));
@@ -39,7 +39,7 @@ async function remove({ schedule_id: id, title }: Schedule): Promise<unknown> {
 }
 
 function History({ id }: { id: string }): JSX.Element | null {
-  const { occurrences = [] } = useQuery("schedules.history", { id, limit: 10 }).data ?? {};
+  const { occurrences = [] } = useQuery("schedules.history", { id, limit: 10 }, { every: WAITING_POLL_MS }).data ?? {};
   if (occurrences.length === 0) return null;
   return (
     <ul class="rows" aria-label="History">
@@ -48,7 +48,7 @@ function History({ id }: { id: string }): JSX.Element | null {
           {made.status && <StatusIcon status={made.status} named />}
           <span class="grow">{made.short_id ? <a href={taskPath(made)}>{displayId(made)}</a> : "Deleted"}</span>
           {made.run_state && (
-            <span class="chip">{inWords(STATE_NAMES[made.run_state as keyof typeof STATE_NAMES])}</span>
+            <span class="chip">{inWords(stateName({ state: made.run_state, interrupted: made.run_interrupted }))}</span>
           )}
           <span class="muted">{dayAndTime(made.scheduled_at)}</span>
         </li>

@@ -1,7 +1,8 @@
 import { hasCode } from "@openmates/protocol/errors";
+import { displayId } from "@openmates/protocol/vocabulary";
 import type { TaskWrite } from "@openmates/sdk";
 import { someOf } from "../../shared/some-of.ts";
-import { connectionState, type Name, request } from "./connection.ts";
+import { connectionState, type Name, type OutputOf, request } from "./connection.ts";
 import { refresh } from "./revision.ts";
 import { showDone, showError, showNotice } from "./toasts.ts";
 
@@ -77,6 +78,12 @@ export function offerUndo(message: string, reverse: () => Promise<unknown>): voi
   showDone(message, step && { label: "Undo", run: () => undo(step) });
 }
 
+/** Says more exactly what the newest write did. */
+export function rewordUndo(message: string): void {
+  const reverse = steps.at(-1)?.reverse;
+  if (reverse) offerUndo(message, reverse);
+}
+
 /** Makes a call, and offers to take back what it writes. */
 export function withUndo<Output>(
   name: Name,
@@ -90,7 +97,10 @@ export function withUndo<Output>(
     // A large change is a series of writes, which is taken back from its last.
     own = { ...write, names: [...new Set([...(own?.names ?? []), ...write.names])] };
   }).then((output) => {
-    const write = own;
+    // Subtasks that stay are written to as well, but did not go to the trash.
+    const deleted =
+      name === "tasks.delete" && (output as OutputOf<"tasks.delete">).deleted.flatMap((task) => displayId(task) ?? []);
+    const write = own && { ...own, names: deleted || own.names };
     if (write) steps = [...steps, write].slice(-MOST_STEPS);
     if (write && done) offerUndo(done.replace("%", named(write.names)), () => undoWrite(write));
     return output;

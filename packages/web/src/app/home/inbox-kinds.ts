@@ -19,6 +19,7 @@ import {
 } from "lucide-preact";
 import { pathTo } from "../data/projects.ts";
 import { dotted, inWords } from "../ui/format.ts";
+import { withStatusName } from "../ui/vocabulary.ts";
 
 const KINDS: Record<string, [name: string, icon: LucideIcon, tone: string]> = {
   review: ["Review", Eye, "note"],
@@ -27,7 +28,7 @@ const KINDS: Record<string, [name: string, icon: LucideIcon, tone: string]> = {
   run_failed: ["Failed run", CircleAlert, "bad"],
   run_interrupted: ["Interrupted run", CirclePause, "warn"],
   assistant_failed: ["Failed", CircleAlert, "bad"],
-  assistant_idle: ["Not started", CirclePause, "warn"],
+  assistant_idle: ["Not running", CirclePause, "warn"],
   queue_paused: ["Queue paused", CircleAlert, "bad"],
   removed_device: ["Removed device", LaptopMinimal, "warn"],
   rejected: ["Sent back", Undo2, "warn"],
@@ -46,8 +47,9 @@ export const kindOf = ({ kind }: InboxItem): (typeof KINDS)[string] =>
 
 export function summaryOf(item: InboxItem): string {
   const { by, count = 1, detail, for_others, snoozed_until } = item;
+  const said = detail && ["changed", "unblocked"].includes(item.kind) ? withStatusName(detail) : detail;
   const who = by && (count > 1 ? `${by} and ${count - 1} more` : by);
-  return dotted(kindOf(item)[0], snoozed_until ? "Snoozed" : for_others && "For others", who, detail?.slice(0, 300));
+  return dotted(kindOf(item)[0], snoozed_until ? "Snoozed" : for_others && "For others", who, said?.slice(0, 300));
 }
 
 export function pathOf({ kind, short_id, task_id, project_id }: InboxItem): string {

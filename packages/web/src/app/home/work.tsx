@@ -69,13 +69,15 @@ export function Running(props: ListProps): JSX.Element {
   const { tasks = [], total = 0 } = useQuery("tasks.list", input, { lazy: true, keep: true }).data ?? {};
   const isIdle = useIdleAssistant(tasks, project);
   const others = tasks.filter((task) => !isIdle(task) && !runs.some((run) => run.task_id === task.task_id));
-  const interrupted = runs.flatMap((run) => (run.interrupted ? run.run_id : [])).join();
-  // No entry in the log tells the inbox that a runner has gone, or is back.
+  const stalled = [...runs.filter((run) => run.interrupted), ...tasks.filter(isIdle)]
+    .map(({ task_id }) => task_id)
+    .join();
+  // No entry in the log tells the inbox that a runner or OpenMates has gone, or is back.
   const known = useRef("");
   useEffect(() => {
-    if (known.current !== interrupted) refresh();
-    known.current = interrupted;
-  }, [interrupted]);
+    if (known.current !== stalled) refresh();
+    known.current = stalled;
+  }, [stalled]);
   const chip = props.named && <span class="chip">{name}</span>;
   return (
     <>

@@ -45,7 +45,8 @@ async function invite(anchor: Element): Promise<void> {
 async function remove({ account_id: member, name, you }: MemberInfo): Promise<void> {
   const text =
     "The project gets a new key, so nothing written from now on can be read with the old one. What was read already stays readable.";
-  if (!(await confirmLoss(you ? "Leave this project?" : `Remove ${name}?`, text))) return;
+  const chats = you ? " Your chats about it are erased from this computer." : "";
+  if (!(await confirmLoss(you ? "Leave this project?" : `Remove ${name}?`, text + chats))) return;
   await (you ? act("projects.leave", {}) : act("projects.remove", { member }));
 }
 

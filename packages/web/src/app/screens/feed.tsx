@@ -1,5 +1,5 @@
 import { displayId } from "@openmates/protocol/vocabulary";
-import type { FeedItem, Status } from "@openmates/sdk";
+import type { FeedItem } from "@openmates/sdk";
 import { Newspaper } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -11,7 +11,7 @@ import { Named } from "../ui/entry.tsx";
 import { StatusIcon } from "../ui/marks.tsx";
 import { Button, Empty, More, Page, Problem, Tabs, Time } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
-import { STATUS_NAMES } from "../ui/vocabulary.ts";
+import { withStatusName } from "../ui/vocabulary.ts";
 
 const FIRST_TASKS = 30;
 const SPANS = { today: "Today", yesterday: "Since yesterday", "7d": "A week" };
@@ -26,10 +26,6 @@ async function chooseAuthor(anchor: Element): Promise<void> {
   const by = await pick({ label: "By", anchor, useOptions: useAuthors });
   if (by !== undefined) setParams({ by });
 }
-
-/** The SDK words a move as the command line does. */
-const withStatusName = (text: string): string =>
-  text.replace(/(?<=^moved it to )\w+/, (status) => STATUS_NAMES[status as Status]);
 
 function Story({ item }: { item: FeedItem }): JSX.Element {
   const { task_id, short_id, status, title, project_id } = item;
@@ -51,7 +47,7 @@ function Story({ item }: { item: FeedItem }): JSX.Element {
       {item.events.map((event) => (
         <p class="row">
           <span class="grow">
-            <Actor {...event} /> {withStatusName(event.text)}
+            <Actor {...event} /> {event.type === "updated" ? withStatusName(event.text) : event.text}
           </span>
           <Time at={event.created_at} />
         </p>

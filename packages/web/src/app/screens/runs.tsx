@@ -1,4 +1,4 @@
-import { isOpen, RUN_STATES, STATE_NAMES } from "@openmates/automation/states";
+import { isOpen, LISTED_STATES, STATE_NAMES } from "@openmates/automation/states";
 import type { Run } from "@openmates/automation/types";
 import { AI_NAMES, RUNNABLE_AIS } from "@openmates/protocol/vocabulary";
 import { Activity, Bot, CircleDashed, type LucideIcon, Play, UserRound } from "lucide-preact";
@@ -21,7 +21,10 @@ import { pick } from "../ui/picker.tsx";
 import { FilterButton, SearchBox } from "../ui/toolbar.tsx";
 
 const FIRST_RUNS = 50;
-const STATES = RUN_STATES.map((state): [string, string] => [state, inWords(STATE_NAMES[state])]);
+const STATES = LISTED_STATES.map((state): [string, string] => [
+  state,
+  inWords(state === "interrupted" ? state : STATE_NAMES[state]),
+]);
 
 type ChoiceProps = { icon: LucideIcon; name: string; param: string; choices: [value: string, label: string][] };
 

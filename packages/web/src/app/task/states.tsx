@@ -3,10 +3,11 @@ import type { JSX } from "preact";
 import { thisDevice } from "../data/connection.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { act } from "../data/query.ts";
-import { isAssistants } from "../runs/progress.tsx";
+import { isAssistants, useOpenRuns } from "../runs/progress.tsx";
+import { watchRun } from "../runs/watched.ts";
 import { changeStatus } from "../tasks/change-status.tsx";
 import { ago } from "../ui/format.ts";
-import { Callout, Note } from "../ui/parts.tsx";
+import { Button, Callout, Note } from "../ui/parts.tsx";
 import { nameOf } from "../ui/vocabulary.ts";
 import { AssistantState } from "./assistant.tsx";
 import type { ShownTask } from "./properties.tsx";
@@ -16,6 +17,28 @@ const MERGES = {
   pending: "Approved, and waiting to be merged.",
   failed: "The merge failed.",
 };
+
+/** If a run waits, the way on is to answer it, since unblocking would stop it. */
+function Blocked({ task }: { task: ShownTask }): JSX.Element {
+  const run = useOpenRuns()?.find(({ task_id }) => task_id === task.task_id);
+  const actions = canWrite.value && (
+    <>
+      {run?.question && (
+        <Button class="small primary" onClick={() => watchRun(run.run_id)}>
+          Open the run
+        </Button>
+      )}
+      <Button class="small" onClick={() => changeStatus([task], "todo")}>
+        Unblock
+      </Button>
+    </>
+  );
+  return (
+    <Callout tone="warn" icon={OctagonMinus} actions={actions}>
+      <strong>Blocked.</strong> <span class="plain">{task.blocked_reason}</span>
+    </Callout>
+  );
+}
 
 /** What is unusual about a task, above its title. */
 export function States({ task }: { task: ShownTask }): JSX.Element {
@@ -37,11 +60,7 @@ export function States({ task }: { task: ShownTask }): JSX.Element {
         <Note tone="warn" text="Its work could not be merged, so it went back to its agent." />
       )}
       {isAssistants(task) && <AssistantState task={task} />}
-      {task.status === "blocked" && !isAssistants(task) && (
-        <Callout tone="warn" icon={OctagonMinus} action={offer("Unblock", () => changeStatus([task], "todo"))}>
-          <strong>Blocked.</strong> <span class="plain">{task.blocked_reason}</span>
-        </Callout>
-      )}
+      {task.status === "blocked" && !isAssistants(task) && <Blocked task={task} />}
       {task.pending && (
         <Note tone="warn" icon={CloudUpload} text={`Changes to this task are queued on ${thisDevice()}.`} />
       )}

@@ -7,6 +7,7 @@ import { can } from "../data/connection.ts";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { copy } from "../data/toasts.ts";
+import { useOpenRuns } from "../runs/progress.tsx";
 import { inWords } from "../ui/format.ts";
 import { Avatar } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
@@ -17,8 +18,11 @@ const POLLING = { clockOnly: true, every: 10_000 };
 export function Thread({ task }: { task: Task }): JSX.Element | null {
   const { task_id: id, external_chat: chat } = task;
   const { data, error } = useQuery("tasks.connection", chat && { id, quiet: true }, POLLING);
+  const run = useOpenRuns()?.find(({ task_id }) => task_id === id);
   if (!chat) return null;
-  const { status = "unknown", resumable, title = chat.title } = data?.connection ?? {};
+  const { status: read = "unknown", resumable, title = chat.title } = data?.connection ?? {};
+  // A thread's own record does not show that its run has stopped to ask, or has lost its runner.
+  const status = read !== "working" ? read : run?.interrupted ? "interrupted" : run?.question ? "waiting" : read;
   const agent = AI_NAMES[chat.provider as AiIdentity] ?? chat.provider;
   const resume = commandFor("tasks.resume", { id: displayId(task) ?? id });
   const actions = canWrite.value && can("tasks.disconnect") && (

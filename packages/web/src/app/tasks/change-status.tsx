@@ -6,11 +6,13 @@ import { clearOnceSent, draft } from "../data/drafts.ts";
 import { act, call } from "../data/query.ts";
 import { revision } from "../data/revision.ts";
 import { showError } from "../data/toasts.ts";
+import { rewordUndo } from "../data/undo.ts";
 import { approve, reject } from "../review/verdict.tsx";
+import { beingWorkedOn } from "../runs/progress.tsx";
 import { askForm, confirm } from "../ui/dialog.tsx";
 import { DraftArea, Select } from "../ui/form.tsx";
 import { pick } from "../ui/picker.tsx";
-import { BLOCK_NAMES, type Item, idsOf, namesOf, workingAgent } from "../ui/vocabulary.ts";
+import { BLOCK_NAMES, type Item, idsOf, namesOf, PRIORITY_NAMES, workingAgent } from "../ui/vocabulary.ts";
 import { asTheyAreNow } from "./selection.ts";
 
 /** Where in a column tasks are put. */
@@ -18,6 +20,8 @@ export interface Place {
   other: Item;
   side: "before" | "after";
 }
+
+export type SubtaskChoice = Pick<InputOf<"tasks.delete">, "withSubtasks" | "keepSubtasks">;
 
 interface StatusChange {
   /** The task, with its new status. */
@@ -68,7 +72,7 @@ async function mayStopWaiting(tasks: Item[]): Promise<boolean> {
 export async function mayTakeOver(tasks: Item[]): Promise<boolean> {
   const current = await asTheyAreNow(tasks);
   if (!(await mayStopWaiting(current))) return false;
-  const working = current.filter(workingAgent);
+  const working = await beingWorkedOn(current);
   if (working.length === 0) return true;
   const agents = new Set(working.map(workingAgent));
   return confirm({
@@ -79,9 +83,26 @@ export async function mayTakeOver(tasks: Item[]): Promise<boolean> {
   });
 }
 
+/** As `mayTakeOver`, for all that is under these tasks, which goes with them. */
+export async function mayTakeOverSubtasks(tasks: Item[]): Promise<boolean> {
+  const parents = tasks.filter(({ subtask_progress }) => subtask_progress);
+  const trees = await Promise.all(parents.map(({ task_id: id }) => call("tasks.tree", { id }))).catch(showError);
+  if (!trees) return false;
+  const under = new Map(trees.flatMap((tree) => tree.tasks).map((task) => [task.task_id, task]));
+  for (const { task_id } of tasks) under.delete(task_id);
+  return mayTakeOver([...under.values()].filter(({ status }) => status === "in_progress" || status === "blocked"));
+}
+
 /** Priority sorts first, so tasks that are put beside another take its priority. */
-function put(tasks: Item[], { other, side }: Place, fields: Omit<InputOf<"tasks.reorder">, "id">): Promise<unknown> {
-  return act("tasks.reorder", { id: idsOf(tasks), [side]: other.task_id, takePriority: true, ...fields });
+async function put(
+  tasks: Item[],
+  { other, side }: Place,
+  fields: Omit<InputOf<"tasks.reorder">, "id">,
+): Promise<unknown> {
+  const moved = await act("tasks.reorder", { id: idsOf(tasks), [side]: other.task_id, takePriority: true, ...fields });
+  if (moved && tasks.some(({ priority }) => priority !== other.priority))
+    rewordUndo(`Moved ${namesOf(tasks)}, and changed the priority to ${PRIORITY_NAMES[other.priority]}.`);
+  return moved;
 }
 
 function block(tasks: Item[], place?: Place): Promise<unknown> {
@@ -104,8 +125,8 @@ function block(tasks: Item[], place?: Place): Promise<unknown> {
 
 async function close(tasks: Item[], status: Status): Promise<unknown> {
   const isParent = tasks.some(({ subtask_progress: under }) => under && under.closed < under.total);
-  const choice = isParent
-    ? await pick<{ withSubtasks?: true; keepSubtasks?: true }>({
+  const choice: SubtaskChoice | undefined = isParent
+    ? await pick<SubtaskChoice>({
         label: "Some subtasks are still open",
         useOptions: () => [
           { label: "Leave the subtasks open", icon: <ListTree />, value: { keepSubtasks: true } },
@@ -113,6 +134,7 @@ async function close(tasks: Item[], status: Status): Promise<unknown> {
         ],
       })
     : {};
+  if (choice?.withSubtasks && !(await mayTakeOverSubtasks(tasks))) return undefined;
   const name = status === "done" ? "tasks.done" : "tasks.cancel";
   return choice && showAtOnce(tasks, status, act(name, { id: idsOf(tasks), ...choice }));
 }

@@ -3,6 +3,7 @@ import {
   CircleDashed,
   FolderInput,
   Gauge,
+  ListTree,
   type LucideIcon,
   Milestone,
   Play,
@@ -21,13 +22,14 @@ import { showDone, showError, showNotice } from "../data/toasts.ts";
 import { offerUndo } from "../data/undo.ts";
 import { sendToComputer } from "../runs/send.tsx";
 import { confirm, confirmLoss } from "../ui/dialog.tsx";
+import { counted } from "../ui/format.ts";
 import { Initial } from "../ui/parts.tsx";
 import { menu, type Option, pick } from "../ui/picker.tsx";
 import { type Item, idsOf, nameOf, namesOf } from "../ui/vocabulary.ts";
-import { changeStatus, mayTakeOver } from "./change-status.tsx";
+import { changeStatus, mayTakeOver, mayTakeOverSubtasks, type SubtaskChoice } from "./change-status.tsx";
 import { pickEstimate, pickMilestone } from "./milestone-pickers.tsx";
 import { type Anchor, pickAssignee, pickLabel, pickPriority, pickStatus, pickWhen } from "./pickers.tsx";
-import { clearSelection, openTask } from "./selection.ts";
+import { asTheyAreNow, clearSelection, openTask } from "./selection.ts";
 import { ERASING, hasTrash } from "./trash.ts";
 
 export type TaskAction = (tasks: Item[], anchor?: Anchor) => Promise<unknown>;
@@ -101,6 +103,7 @@ const moveToProject: TaskAction = async (tasks, anchor) => {
   const from = project.value?.project_id ?? "";
   const text = `This moves ${listed(tasks)}, with subtasks, comments and files. Dependencies on or of tasks that stay behind are cut.`;
   if (!to || !(await confirm({ title: `Move ${namesOf(tasks)} to ${to.name}?`, text, action: "Move" }))) return;
+  if (!(await mayTakeOverSubtasks(tasks))) return;
   const write = () => act("tasks.move", { id: idsOf(tasks), to: to.project_id, cutDependencies: true });
   const { moved } = (await takeAway(tasks, write)) ?? {};
   if (!moved) return;
@@ -114,16 +117,34 @@ const moveToProject: TaskAction = async (tasks, anchor) => {
   });
 };
 
-const erase: TaskAction = async (tasks) => {
-  if (!(await confirmLoss(`Delete ${namesOf(tasks)}?`, `${listed(tasks)}: ${ERASING} Subtasks stay.`))) return;
-  const write = () => act("tasks.delete", { id: idsOf(tasks), confirm: true, keepSubtasks: true });
-  if (await takeAway(tasks, write)) showDone(`Deleted ${listed(tasks)}.`);
-};
+/** What becomes of the subtasks that are not among these tasks themselves. Undefined if the user calls it off. */
+async function chooseForSubtasks(tasks: Item[]): Promise<SubtaskChoice | undefined> {
+  const ids = new Set<string | null>(idsOf(tasks));
+  const under = tasks.reduce((sum, task) => sum + (task.subtask_progress?.total ?? 0), 0);
+  const others = under - tasks.filter((task) => ids.has(task.parent_id)).length;
+  if (others <= 0) return { keepSubtasks: true };
+  return pick<SubtaskChoice>({
+    label: `${namesOf(tasks)} ${tasks.length > 1 ? "have" : "has"} ${counted(others, "subtask")}`,
+    useOptions: () => [
+      { label: "Keep the subtasks", icon: <ListTree />, value: { keepSubtasks: true } },
+      { label: "Delete the subtasks too", icon: <Trash2 />, value: { withSubtasks: true } },
+    ],
+  });
+}
+
+async function erase(tasks: Item[], choice: SubtaskChoice): Promise<void> {
+  const what = `${listed(tasks)}${choice.withSubtasks ? ", with all subtasks" : ""}`;
+  if (!(await confirmLoss(`Delete ${namesOf(tasks)}?`, `${what}: ${ERASING}`))) return;
+  const write = () => act("tasks.delete", { id: idsOf(tasks), confirm: true, ...choice });
+  if (await takeAway(tasks, write)) showDone(`Deleted ${what}.`);
+}
 
 const remove: TaskAction = async (tasks) => {
-  if (!hasTrash.value) return erase(tasks);
+  const choice = await chooseForSubtasks(await asTheyAreNow(tasks));
+  if (!choice || (choice.withSubtasks && !(await mayTakeOverSubtasks(tasks)))) return;
+  if (!hasTrash.value) return erase(tasks, choice);
   const upgrades = project.value?.rules_version === 1;
-  const trashed = await takeAway(tasks, () => act("tasks.delete", { id: idsOf(tasks), keepSubtasks: true }));
+  const trashed = await takeAway(tasks, () => act("tasks.delete", { id: idsOf(tasks), ...choice }));
   const message = `${project.value?.name} was upgraded to have a trash, so older releases cannot use it.`;
   if (trashed && upgrades) showNotice({ kind: "warning", message });
 };

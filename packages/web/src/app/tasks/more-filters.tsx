@@ -135,7 +135,7 @@ export function MoreFilters({ filter }: { filter: Filter }): JSX.Element {
   const shown: Partial<Record<keyof Filter, unknown>> = {
     ...filter,
     createdBy: usePeopleNames(filter.createdBy),
-    milestone: milestone?.name ?? filter.milestone,
+    milestone: milestone?.name ?? filter.milestone?.replace(/^[\da-f-]{36}$/, "unknown"),
     parent: parent ? nameOf(parent) : filter.parent?.slice(0, 8),
   };
   const words = (value: unknown): string => (typeof value === "boolean" ? (value ? "yes" : "no") : String(value));

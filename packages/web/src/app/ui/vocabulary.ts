@@ -45,8 +45,11 @@ export function taskPath(task: Pick<RelatedTask, "short_id" | "task_id">, projec
 
 export const isAiName = (name: string | null): boolean => Object.values<string | null>(AI_NAMES).includes(name);
 
-export function workingAgent({ status, claimed_by }: Item): string | null {
-  return status === "in_progress" && isAiName(claimed_by) ? claimed_by : null;
+/** The agent that has a task in progress. OpenMates makes no claim, so for it the assignment counts. */
+export function workingAgent({ status, claimed_by, assignee_identity }: Item): string | null {
+  if (status !== "in_progress") return null;
+  if (assignee_identity === "openmates") return AI_NAMES.openmates;
+  return isAiName(claimed_by) ? claimed_by : null;
 }
 
 export function dueOf({ due_at, due_date, status }: Item): { text: string; late: boolean } | undefined {
@@ -56,3 +59,7 @@ export function dueOf({ due_at, due_date, status }: Item): { text: string; late:
   const text = !due_date ? dayAndTime(end) : day(end) === day(now()) ? "Today" : day(end);
   return { text, late: end < now() && !isClosed(status) };
 }
+
+/** The SDK words a status as the command line does: "moved it to todo", "status: todo", "TASK-1 is done". */
+export const withStatusName = (text: string): string =>
+  text.replace(/(?<=^moved it to |\bstatus: |^\S+ is )\w+/, (status) => STATUS_NAMES[status as Status] ?? status);
