@@ -40,6 +40,7 @@ const settle = (page: Page): Promise<unknown> => page.evaluate(() => stopwatch.s
 async function leave(page: Page): Promise<void> {
   while ((await page.locator("dialog").count()) > 0) await page.keyboard.press("Escape");
   if ((await page.locator('[aria-label="Close the run"]').count()) > 0) await click("Close the run")(page);
+  if (page.viewportSize()?.width !== VIEWPORT.width) await page.setViewportSize(VIEWPORT);
   await visit("project/bridges")(page);
 }
 

@@ -85,6 +85,13 @@ export const taskActions: Actions = {
     cards(page).first().dragTo(page.locator('[data-lane="in_progress"]')),
   ),
   reorder: onBoard("tasks.reorder", onCard(0), press("Shift+ArrowDown")),
+  "move a card on a phone": onBoard(
+    "tasks.reorder",
+    (page) => page.setViewportSize({ width: 375, height: 667 }),
+    on((page) => page.locator('[data-lane="todo"] [aria-label^="Move "]').first()),
+    ...choose("Move up or down"),
+    ...choose("At the bottom", /^At the bottom/),
+  ),
   [`label ${SELECTED} at once`]: onBoard("tasks.edit", ...selectSeveral, press("l"), ...choose("flaky")),
   [`finish ${SELECTED} at once`]: onBoard("tasks.done", ...selectSeveral, press("s"), ...choose("Done")),
   "edit the title": editing(fill("Title", TEXT), press("Enter")),

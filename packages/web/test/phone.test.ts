@@ -20,6 +20,7 @@ describe.skipIf(lacksChromium())("the board on a phone", { timeout: 300_000 }, (
       due: "2020-01-01",
       ...fields,
     });
+    await tasks.edit("1", { estimate: 3 });
     await tasks.create({ title: "Oil", parent: "1" });
     await tasks.create({ title: "Paint", dependsOn: "2" });
     await tasks.create({ title: "Sow", status: "backlog" });
@@ -40,6 +41,7 @@ describe.skipIf(lacksChromium())("the board on a phone", { timeout: 300_000 }, (
     await check("board");
     await tap(/^Backlog/);
     await eventually(async () => (await lane("backlog").boundingBox()).x).toBe(0);
+    await eventually(column).toMatch(/Backlog/);
     await tap("Move TASK-4");
     await check("move");
     expect(await page.getByRole("dialog").boundingBox()).toEqual({ x: 0, y: 0, width: 375, height: 667 });
@@ -73,6 +75,9 @@ describe.skipIf(lacksChromium())("the board on a phone", { timeout: 300_000 }, (
     await eventually(phone.titles).toEqual(["Mend the gate before the sheep find out"]);
     await tap("Menu");
     await check("menu");
+    await tap(/^Search/);
+    await check("search");
+    await tap("Cancel");
     await tap("Close the menu");
     await back();
     await sees("Waiting for you");
@@ -93,7 +98,7 @@ describe.skipIf(lacksChromium())("the board on a phone", { timeout: 300_000 }, (
     for (const [path, text, sheet] of [
       ["tasks?view=list", "4 tasks"],
       ["tasks?view=waves", "Wave 2"],
-      ["task/TASK-1?tab=history", "Version 1"],
+      ["task/TASK-1?tab=history", "Version 1", /^Restore/],
       ["overview", "Work finished"],
       ["feed", "Paint"],
       ["mine", "Mend the gate"],
@@ -101,7 +106,7 @@ describe.skipIf(lacksChromium())("the board on a phone", { timeout: 300_000 }, (
       [`milestones/${milestone_id}`, "Mend the gate"],
       ["automation", "Weekly report", /^New/],
       ["chat", "What needs doing?"],
-      ["trash", "Old"],
+      ["trash", "Old", /^Erase/],
       ["project", "Alice"],
     ]) {
       await phone.go(path);
@@ -189,6 +194,19 @@ describe.skipIf(lacksChromium())("the board on a phone", { timeout: 300_000 }, (
       await tap("Approve and merge");
       await computer.becomes("1", "done");
       expect(computer.git("show", "main:new.txt")).toBe(words);
+
+      // These need a relay.
+      for (const [path, text, button] of [
+        ["project", "Bob", "Invite"],
+        ["project/devices", "This computer", "Add a device"],
+      ]) {
+        await hers.go(path);
+        await sees(text);
+        await check(text);
+        await tap(button);
+        await page.getByRole("dialog").waitFor();
+        await check(button);
+      }
     });
   });
 });

@@ -7,7 +7,7 @@ import { act, useQuery } from "../data/query.ts";
 import { counted } from "../ui/format.ts";
 import { Message } from "../ui/message.tsx";
 import { Callout, Problem, Section } from "../ui/parts.tsx";
-import { Diff } from "./diff.tsx";
+import { Diff, useFileCount } from "./diff.tsx";
 import { reject, shortCommit } from "./verdict.tsx";
 
 /** Where the work stands in the queue, or why it did not or would not land. */
@@ -65,10 +65,11 @@ export function SinceApproval({
     since && !fetched.current ? { id: task.task_id, sinceApproval: true } : null,
   );
   if (data?.commit === commit) fetched.current = data.since_approval;
+  const count = useFileCount((fetched.current ?? since)?.diff ?? null);
   if (!since) return null;
   const { diff } = fetched.current ?? since;
   return (
-    <Section title={`Since ${shortCommit(since.commit)} was approved`} count={counted(diff.files.length, "file")}>
+    <Section title={`Since ${shortCommit(since.commit)} was approved`} count={counted(count, "file")}>
       <Problem error={error} />
       {diff.files.length > 0 ? <Diff diff={diff} /> : <p class="muted">The work is the same, on a newer base.</p>}
     </Section>

@@ -24,6 +24,8 @@ interface Side {
 const CONTEXT_LINES = 3;
 /** Comparing costs the square of this, and two files that differ by more are shown apart. */
 const MOST_EDITS = 1000;
+/** A line that many files have is matched with only so many, or the pairs would grow as the square of the files. */
+const MOST_HOLDERS = 50;
 
 const remark = (text: string): DiffLine => ({ kind: "hunk", text });
 
@@ -88,7 +90,10 @@ function alike(deleted: Side[], added: Side[]): [old: Side, now: Side][] {
   for (const old of deleted) {
     const marks = marksOf(old);
     const holder = { old, size: marks.size };
-    for (const mark of marks) (holders.get(mark) ?? holders.set(mark, []).get(mark))?.push(holder);
+    for (const mark of marks) {
+      const others = holders.get(mark) ?? [];
+      if (others.length < MOST_HOLDERS) holders.set(mark, [...others, holder]);
+    }
   }
   const pairs = added.flatMap((now) => {
     const marks = marksOf(now);
