@@ -12,5 +12,6 @@ export const automationExtension = {
     handle: async (project) => (await import("./webhooks/renewal.ts")).renewDeliveryKeys(project),
   },
   handInAgain: async (...call) => (await import("./review/hand-in-again.ts")).handInAgain(...call),
+  inbox: () => import("./inbox/wakes.ts"),
   recordTypes: async () => (await import("./operations/record-types.ts")).RECORD_TYPES,
 } satisfies Extensions;

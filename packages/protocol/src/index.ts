@@ -31,4 +31,5 @@ export {
 } from "./rules/tasks.ts";
 export * from "./transport.ts";
 export * from "./vocabulary.ts";
+export * from "./web-push.ts";
 export * from "./wire.ts";

@@ -6,6 +6,7 @@ import type { HeadsRequest, SignedHead } from "./heads.ts";
 import type { HeldDelivery, HookRequest } from "./hooks.ts";
 import type { Mailbox, MailRequest } from "./mail.ts";
 import type { BlobRef, PartOwner } from "./parts.ts";
+import type { Wake, WebPushRequest } from "./web-push.ts";
 
 /** The entries after a given one, up to a page's limits, and the newest entry that the caller may read. */
 export interface Page {
@@ -43,8 +44,8 @@ export interface Transport {
   /** True when the relay runs in this process, so that a caller may hold a lock across calls. */
   readonly embedded: boolean;
   pull(project: string, after: number, options?: CallWait & { heads?: HeadsRequest }): Promise<Page>;
-  /** Appends a commit, or founds a log with one, and returns the entries after `after`. */
-  push(project: string, commit: SignedCommit, after: number, wait?: CallWait): Promise<PushReply>;
+  /** Appends a commit, or founds a log with one, and returns the entries after `after`. `wakes` count if it lands. */
+  push(project: string, commit: SignedCommit, after: number, options?: CallWait & { wakes?: Wake[] }): Promise<PushReply>;
   /**
    * Extends or creates a log with entries that already have their place, byte for byte. The relay checks them as a
    * client would, and keeps nothing past a missing part until the call that brings its deletion.
@@ -76,6 +77,8 @@ export interface Transport {
   mail(project: string, request: MailRequest): Promise<Mailbox>;
   /** Works with the project's webhooks. Only `take` returns deliveries, after waiting up to 20 s for one. */
   hooks(project: string, request: HookRequest, signal?: AbortSignal): Promise<HeldDelivery[]>;
+  /** Tells the relay how and when to wake this device's browser, or its account's. */
+  webPush(project: string, request: WebPushRequest, wait?: CallWait): Promise<void>;
   /** For a recovery phrase: the id of its account's log, if this relay has it. */
   home(): Promise<string | null>;
   /** The newest version of the rules that the relay can judge. */

@@ -27,6 +27,7 @@ export type Call =
   | "mail"
   | "hooks"
   | "home"
+  | "web-push"
   | "pull"
   | "push"
   | "wait"

@@ -1,7 +1,10 @@
 import { blobStreams, suggest, type Transport } from "@openmates/protocol";
 import { isDamage } from "@openmates/sqlite";
 import { Relay, type RelayOptions } from "./core/relay.ts";
+import { EMBEDDED_STEPS } from "./store/schema.ts";
 import { openSqliteDatabase } from "./store/sqlite-database.ts";
+
+const OWN_FILE = { stepsNeeded: EMBEDDED_STEPS };
 
 export interface LocalTransportOptions {
   /** False makes the transport behave, towards the SDK, like one to a distant relay. */
@@ -20,7 +23,7 @@ export function localTransport(
   return {
     embedded,
     pull: (...call) => relay.pull(requester, ...call),
-    push: (project, commit, after) => relay.push(requester, project, commit, after),
+    push: (project, commit, after, options) => relay.push(requester, project, commit, after, options?.wakes),
     extend: (...call) => relay.extend(requester, ...call),
     rows: (...call) => relay.rows(requester, ...call),
     wait: (...call) => relay.wait(requester, ...call),
@@ -28,6 +31,7 @@ export function localTransport(
     readSlot: (...call) => relay.readSlot(requester, ...call),
     mail: (...call) => relay.mail(requester, ...call),
     hooks: async (...call) => (await relay.hooks()).serve(requester, ...call),
+    webPush: (project, request) => relay.webPush(requester, project, request),
     home: () => relay.home(requester),
     rulesVersion: async () => relay.rulesVersion,
     ...blobStreams({
@@ -44,7 +48,7 @@ export function localTransport(
 
 /** A relay on a SQLite file, or on `:memory:`. Give each device a `localTransport` to it. */
 export async function openEmbeddedRelay(file: string, options?: RelayOptions): Promise<Relay> {
-  return new Relay(await openSqliteDatabase(file), options);
+  return new Relay(await openSqliteDatabase(file, options?.webPush ? {} : OWN_FILE), options);
 }
 
 const REBUILD = {
@@ -55,7 +59,7 @@ const REBUILD = {
 /** Reads the whole file. */
 export async function isEmbeddedRelayDamaged(file: string): Promise<boolean> {
   try {
-    const database = await openSqliteDatabase(file);
+    const database = await openSqliteDatabase(file, OWN_FILE);
     const [first] = await database
       .query<{ integrity_check: string }>("PRAGMA integrity_check(1)")
       .finally(() => database.close());
@@ -68,7 +72,7 @@ export async function isEmbeddedRelayDamaged(file: string): Promise<boolean> {
 
 /** A relay of its own for one device. Many processes may open the same file. */
 export async function openEmbeddedTransport(file: string, device: string): Promise<Transport> {
-  const database = await openSqliteDatabase(file, REBUILD);
+  const database = await openSqliteDatabase(file, { ...OWN_FILE, remedy: REBUILD });
   const relay = new Relay(database);
   return {
     ...localTransport(relay, device),

@@ -7,6 +7,7 @@ import { Relay } from "./core/relay.ts";
 import { createApp, type LogRecord } from "./http/app.ts";
 import { Signup } from "./http/signup.ts";
 import { openDatabase } from "./store/open.ts";
+import { Waker, type WakerOptions } from "./web-push/waker.ts";
 
 export type { LogRecord };
 
@@ -28,6 +29,8 @@ export interface ServerOptions {
   /** For each device. */
   requestsPerSecond?: number;
   mostWatchers?: number;
+  /** How browsers are woken. Tests put a sender of their own here. */
+  webPush?: WakerOptions;
   log?(record: LogRecord): void;
   /** Milliseconds since 1970. */
   now?(): number;
@@ -66,8 +69,13 @@ export async function startRelay(options: ServerOptions): Promise<RunningRelay> 
   const { quotaBytes = 10 * 2 ** 30, requestsPerSecond = 2000, mostWatchers = 20_000 } = options;
   await expectManyChecks();
   const database = await openDatabase(options.database);
-  const onError = (error: unknown): void => log({ level: "error", event: "sweep", message: (error as Error).message });
-  const relay = new Relay(database, { quotaBytes, now, onError });
+  const logging = (event: string) => (error: unknown) => log({ level: "error", event, message: (error as Error).message });
+  const relay = new Relay(database, {
+    quotaBytes,
+    now,
+    onError: logging("sweep"),
+    webPush: (context) => new Waker(context, logging("web-push"), options.webPush),
+  });
   const signup = new Signup();
   const app = createApp({ relay, database, signup, requestsPerSecond, mostWatchers, log, now });
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, getRequestListener(app.fetch));

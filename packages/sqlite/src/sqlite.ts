@@ -27,6 +27,8 @@ export interface SqliteTransaction {
 export interface SqliteOptions {
   /** The SQL that takes the schema from each version to the next. Released steps never change. */
   migrations: readonly string[];
+  /** How many of the steps this user of the file needs. Without the others, an older program can still open it. */
+  stepsNeeded?: number;
   lockWaitMs?: number;
   /** What to do if the file is damaged. */
   remedy?: Remedy;
@@ -128,7 +130,7 @@ export class Sqlite {
     try {
       if (database.#schema === "file") await database.#attach();
       if (file === TEMPORARY) database.#connection.exec(`PRAGMA temp_store = FILE; PRAGMA cache_size = -${CACHE_KIB}`);
-      await database.#migrate();
+      await database.#migrate(options.stepsNeeded ?? options.migrations.length);
     } catch (error) {
       await database.close();
       throw error;
@@ -259,16 +261,16 @@ export class Sqlite {
     });
   }
 
-  async #migrate(): Promise<void> {
-    if ((await this.#whenFree(() => this.#schemaVersion())) === this.#migrations.length) return;
+  async #migrate(version: number): Promise<void> {
+    if ((await this.#whenFree(() => this.#schemaVersion())) >= version) return;
     // A step's CREATE goes to a connection's main database. This one prepares no statement, so it does close.
     const direct = this.#attached ? this.#explained(() => new DatabaseSync(this.#file)) : this.#connection;
     try {
       await this.#whenFree(() => direct.exec("PRAGMA secure_delete = ON; PRAGMA synchronous = FULL; BEGIN IMMEDIATE"));
-      const steps = this.#migrations.slice(await this.#whenFree(() => this.#schemaVersion()));
+      const from = await this.#whenFree(() => this.#schemaVersion());
       this.#explained(() => {
-        for (const step of steps) direct.exec(step);
-        direct.exec(`PRAGMA user_version = ${this.#migrations.length}; COMMIT`);
+        for (const step of this.#migrations.slice(from, version)) direct.exec(step);
+        direct.exec(`PRAGMA user_version = ${Math.max(from, version)}; COMMIT`);
       });
     } finally {
       if (this.#attached) direct.close();

@@ -27,8 +27,20 @@ async function askedAt(view: ProjectView, run: StoredRun): Promise<{ seq: number
   return asked;
 }
 
-/** Approvals, questions and failures. A run's question stands in for its blocked task's, unless it is snoozed. */
-export async function runEntries(view: ProjectView, now: number, others: InboxEntry[]): Promise<InboxEntry[]> {
+/** Only a task's newest run can be open. */
+async function newestRuns(view: ProjectView, tasks: TaskSummary[]): Promise<StoredRun[]> {
+  const runs: StoredRun[] = [];
+  for (const { id } of tasks) runs.push(...[(await newestRun(view, id)) ?? []].flat());
+  return runs;
+}
+
+const hasFailedRun = ({ status, card }: TaskSummary): boolean => status === "failed" && !!card.ran;
+
+/**
+ * Approvals, questions and failures: all, or those of `tasks`. A run's question stands in for its blocked task's,
+ * unless it is snoozed.
+ */
+export async function runEntries(view: ProjectView, now: number, others: InboxEntry[], tasks?: TaskSummary[]): Promise<InboxEntry[]> {
   const decides = await mayDecide(view, view.account);
   const entries: (InboxEntry & { run_id: string; seq?: number })[] = [];
   const related = (run: StoredRun, task: TaskSummary) => ({
@@ -36,7 +48,7 @@ export async function runEntries(view: ProjectView, now: number, others: InboxEn
     run_id: runIds(view, run, task).short_id,
   });
   const covered = new Set<string | null>();
-  for (const run of await (await RunIndex.read(view)).open()) {
+  for (const run of tasks ? await newestRuns(view, tasks) : await (await RunIndex.read(view)).open()) {
     const task = await view.task(run.task);
     const state = await stateOf(view, run, task);
     if (!task || !isOpen(state)) continue;
@@ -56,7 +68,7 @@ export async function runEntries(view: ProjectView, now: number, others: InboxEn
     if (question.kind === "question" && decides) add("question", question.askedAt, question.text);
     if (question.kind === "permission" && owns) add("run_approval", question.askedAt, question.text, question.hash);
   }
-  for (const task of await view.select({ buckets: ["failed"], where: ({ card }) => !!card.ran })) {
+  for (const task of tasks?.filter(hasFailedRun) ?? (await view.select({ buckets: ["failed"], where: hasFailedRun }))) {
     const run = await newestRun(view, task.id);
     if (!run || !isFailure(await stateOf(view, run, task)) || ![run.owner, run.sender].includes(view.account)) continue;
 
@@ -72,7 +84,8 @@ export async function runEntries(view: ProjectView, now: number, others: InboxEn
     if (entry.kind === "review") standing.push(await withRefusals(view, entry));
     else if (entry.kind !== "question" || !covered.has(entry.task_id)) standing.push(entry);
   }
-  return [...(await pausedEntries(view)), ...standing, ...entries];
+  const mayBePaused = tasks?.some(({ card }) => card.merge === "pending") ?? true;
+  return [...(mayBePaused ? await pausedEntries(view) : []), ...standing, ...entries];
 }
 
 /** Says how the work would land, and tells the owner of its computer what other members have asked of it in vain. */

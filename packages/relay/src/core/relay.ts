@@ -1,5 +1,6 @@
 import {
   type Entry,
+  fail,
   type HeadsRequest,
   type Mailbox,
   type MailRequest,
@@ -11,6 +12,8 @@ import {
   type SignedCommit,
   type StoredPiece,
   type UploadPiece,
+  type Wake,
+  type WebPushRequest,
 } from "@openmates/protocol";
 import type { Database } from "../store/database.ts";
 import { entrySize, pageLength } from "../store/entries.ts";
@@ -25,6 +28,7 @@ import { type Appended, checkPush, type Push } from "./push.ts";
 import { expireUploads, reapBlobs } from "./sweep.ts";
 import { waitAtMost } from "./wait-at-most.ts";
 import { Watchers } from "./watchers.ts";
+import type { WebPush } from "./web-push.ts";
 
 const LONGEST_WAIT_MS = 25_000;
 const RECENT_ENTRIES = 256;
@@ -40,6 +44,7 @@ export interface RelayOptions {
   now?(): number;
   /** Hears of failures in background work, which is tried again later. */
   onError?(error: unknown): void;
+  webPush?(context: RelayContext): WebPush;
 }
 
 /** Pushes to one log that share a transaction, and so one sync of the disk. */
@@ -74,15 +79,18 @@ export class Relay {
   readonly #groups: GroupCommit;
   readonly #watchers: Watchers;
   readonly #onError: (error: unknown) => void;
+  readonly #webPush: WebPush | undefined;
   readonly #batches = new Map<string, Batch>();
   #sweeping: Promise<void> = Promise.resolve();
 
-  constructor(database: Database, { quotaBytes = Infinity, now = Date.now, onError = () => {} }: RelayOptions = {}) {
+  constructor(database: Database, options: RelayOptions = {}) {
+    const { quotaBytes = Infinity, now = Date.now, onError = () => {} } = options;
     this.#context = { database, quotaBytes, now: () => Math.floor(now() / 1000) };
     this.#readPage = pageReader(this.#context);
     this.#groups = new GroupCommit(this.#context);
     this.#watchers = new Watchers(database);
     this.#onError = onError;
+    this.#webPush = options.webPush?.(this.#context);
   }
 
   get watching(): number {
@@ -99,7 +107,7 @@ export class Relay {
     return { ...page, heads };
   }
 
-  async push(requester: Requester, project: string, signed: SignedCommit, after: number): Promise<PushReply> {
+  async push(requester: Requester, project: string, signed: SignedCommit, after: number, wakes: Wake[] = []): Promise<PushReply> {
     let push: Push;
     try {
       push = checkPush(requester, project, signed);
@@ -109,11 +117,16 @@ export class Relay {
     }
     if (push.founds) await requireKnown(this.#context.database, requester);
 
-    const { log, recent, refusals, members } = await this.#append(project, push);
+    const { log, entries, recent, refusals, members } = await this.#append(project, push);
     if (!log) notFound();
     const refusal = refusals.get(push);
     if (refusal && log.seq === 0) throw refusal;
     if (refusal) return { ...(await this.pull(requester, project, after)), refusal: refusalOf(refusal) };
+    const mayRemove = push.commit.changes.some(({ type }) => type.endsWith(".remove") || type === "epoch.start");
+    if (this.#webPush && (wakes.length > 0 || mayRemove)) {
+      const { seq } = entries.find(({ commit }) => commit === signed.commit) ?? log;
+      this.#webPush.landed({ project, seq, device: requester.device, wakes, mayRemove });
+    }
     if (after < log.seq - recent.length || !members.has(requester.device)) return this.pull(requester, project, after);
     const unseen = recent.filter(({ seq }) => seq > after);
     return { head: headOf(log), entries: unseen.slice(0, pageLength(unseen.map(entrySize))) };
@@ -175,12 +188,18 @@ export class Relay {
     return new (await import("./hooks.ts")).Hooks(this.#context, this.#watchers);
   }
 
+  async webPush(requester: Requester, project: string, request: WebPushRequest): Promise<void> {
+    if (!this.#webPush) fail("NOT_CONFIGURED", "Only a shared relay sends notifications.");
+    await this.#webPush.serve(requester, project, request);
+  }
+
   async home(requester: Requester): Promise<string | null> {
     return (await import("./mail.ts")).home(this.#context, requester);
   }
 
   /** Drops abandoned uploads, and finishes any erasure that a crash cut short. */
   sweep(): Promise<void> {
+    this.#webPush?.sweep();
     return this.#inBackground(async () => {
       await expireUploads(this.#context);
       await reapBlobs(this.#context.database);
@@ -196,6 +215,7 @@ export class Relay {
     this.drain();
     await Promise.allSettled([...this.#batches.values()].map(({ done }) => done));
     await this.#sweeping;
+    await this.#webPush?.close();
     await this.#context.database.close();
   }
 

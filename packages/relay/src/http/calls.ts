@@ -11,9 +11,12 @@ import {
   field,
   hookRequestSchema,
   MOST_HEADS,
+  MOST_WAKES,
   mailRequestSchema,
   type PushReply,
   signedHeadSchema,
+  wakeSchema,
+  webPushRequestSchema,
 } from "@openmates/protocol";
 import * as z from "zod/mini";
 import type { Requester } from "../core/access.ts";
@@ -33,6 +36,7 @@ const text = z.string().check(z.regex(/^[ -~]{0,300}$/));
 const afterSchema = z.object({ after: field.count() });
 const headsSchema = z.object({ own: signedHeadSchema(), most: field.count().check(z.lte(MOST_HEADS)) });
 const pullSchema = z.extend(afterSchema, { heads: z.optional(headsSchema) });
+const pushSchema = z.extend(afterSchema, { wakes: z.optional(z.array(wakeSchema()).check(z.maxLength(MOST_WAKES))) });
 const lastSchema = z.object({ last: z.boolean() });
 const afterKeySchema = z.object({ afterKey: text });
 const pieceFields = { subject: text, item: text, index: field.count() };
@@ -76,9 +80,9 @@ export const CALLS: Record<Call, (relay: Relay, request: CallRequest) => Promise
     return pageReply(await relay.pull(requester, project, after, { heads }));
   },
   async push(relay, { requester, project, body }) {
-    const [{ after }, [commit, signature, ...parts]] = parse(body, afterSchema);
+    const [{ after, wakes }, [commit, signature, ...parts]] = parse(body, pushSchema);
     if (!commit || !signature) malformed();
-    return pageReply(await relay.push(requester, project, { commit, signature, parts }, after));
+    return pageReply(await relay.push(requester, project, { commit, signature, parts }, after, wakes));
   },
   async wait(relay, { requester, project, body, signal }) {
     const [{ after }] = parse(body, afterSchema);
@@ -111,6 +115,10 @@ export const CALLS: Record<Call, (relay: Relay, request: CallRequest) => Promise
       { held: held.map(({ id, hook }) => ({ id, hook })) },
       held.map(({ sealed }) => sealed),
     );
+  },
+  async "web-push"(relay, { requester, project, body }) {
+    await relay.webPush(requester, project, parse(body, webPushRequestSchema())[0]);
+    return NOTHING;
   },
   home: async (relay, { requester }) => encodeMessage({ log: await relay.home(requester), rules: relay.rulesVersion }),
   async "put-fragment"(relay, { requester, body }) {

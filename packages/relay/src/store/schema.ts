@@ -10,6 +10,9 @@ export interface Dialect {
   clustered: string;
 }
 
+/** The later steps are for web push. A device's own relay goes without them, so 0.1.0 can share its state folder. */
+export const EMBEDDED_STEPS = 1;
+
 /** The SQL that takes the schema from each version to the next. Released steps never change. */
 export function migrations({ id, integer, text, bytes, clustered }: Dialect): string[] {
   return [
@@ -68,5 +71,16 @@ export function migrations({ id, integer, text, bytes, clustered }: Dialect): st
     );
     CREATE INDEX deliveries_by_hook ON deliveries (log, hook);
     CREATE TABLE settings (name ${text} PRIMARY KEY, value ${text} NOT NULL) ${clustered};`,
+    `CREATE TABLE subscriptions (
+      log ${integer} NOT NULL, device ${text} NOT NULL, endpoint ${text} NOT NULL, key ${text} NOT NULL,
+      contact ${text} NOT NULL, owed ${integer} NOT NULL,
+      PRIMARY KEY (log, device)
+    );
+    CREATE INDEX subscriptions_by_device ON subscriptions (device);
+    CREATE TABLE wake_marks (
+      log ${integer} NOT NULL, account ${text} NOT NULL, task ${text} NOT NULL, kind ${text} NOT NULL,
+      value ${integer} NOT NULL, seq ${integer} NOT NULL, chosen_at ${integer} NOT NULL,
+      PRIMARY KEY (log, account, task, kind)
+    ) ${clustered};`,
   ];
 }

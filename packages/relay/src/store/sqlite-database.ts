@@ -4,9 +4,9 @@ import { migrations } from "./schema.ts";
 
 const each = (parameter: string): string => `json_each(${parameter})`;
 
-export async function openSqliteDatabase(file: string, remedy?: SqliteOptions["remedy"]): Promise<Database> {
+export async function openSqliteDatabase(file: string, options?: Omit<SqliteOptions, "migrations">): Promise<Database> {
   const sqlite = await Sqlite.open(file, {
-    remedy,
+    ...options,
     migrations: migrations({
       id: "INTEGER PRIMARY KEY AUTOINCREMENT",
       integer: "INTEGER",

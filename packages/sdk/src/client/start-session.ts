@@ -15,6 +15,7 @@ const HOOKS: Hooks = {
   raising: () => import("../repair/rules-version.ts"),
   expiring: () => import("../tasks/expire-trash.ts"),
   watching: () => import("../live/watch.ts"),
+  waking: () => import("../push/wakes.ts"),
   offline: () => import("../writes/offline.ts"),
 };
 

@@ -1,4 +1,4 @@
-import { assignedAccount, endOfEntry, type Position } from "@openmates/protocol";
+import { assignedAccount, endOfEntry, followsAt, type Position } from "@openmates/protocol";
 import { currentComment, versionBefore } from "../replica/comments.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -10,33 +10,33 @@ import { marksOf } from "./marks.ts";
 const isForeign = (content: { origin?: string } | null | undefined): boolean =>
   ["import", "bridge", "webhook", "restore", "commit"].includes(content?.origin ?? "");
 
-/** Whether a comment or a description names this account where it did not before. */
-export async function namesMe(view: ProjectView, event: LogEvent): Promise<boolean> {
-  const names = async (text = ""): Promise<boolean> =>
-    (await mentionsOf(view, text, event.at[0])).some(({ account_id }) => account_id === view.account);
+/** The accounts that a comment or a description names where it did not before. */
+async function namedBy(view: ProjectView, event: LogEvent): Promise<string[]> {
+  const namedIn = async (text = ""): Promise<string[]> =>
+    (await mentionsOf(view, text, event.at[0])).map(({ account_id }) => account_id);
   const comment = await view.open(event, "comment");
-  if (comment) {
-    if (isForeign(comment) || !(await names(comment.message))) return false;
-    if (event.change.type !== "comment.edit") return true;
-    return !(await names((await view.open(await versionBefore(view, event.change), "comment"))?.message));
-  }
-  if (!(await names((await view.open(event, "body"))?.description))) return false;
-  return (
-    !isForeign(await view.open(event, "note")) && !(await names((await partBefore(view, event, "body"))?.description))
-  );
+  const named = await namedIn(comment ? comment.message : (await view.open(event, "body"))?.description);
+  if (named.length === 0 || isForeign(comment || (await view.open(event, "note")))) return [];
+  let before: string | undefined;
+  if (!comment) before = (await partBefore(view, event, "body"))?.description;
+  else if (event.change.type === "comment.edit")
+    before = (await view.open(await versionBefore(view, event.change), "comment"))?.message;
+  const known = await namedIn(before);
+  return named.filter((account) => !known.includes(account));
 }
 
-export function assignsMe({ account }: ProjectView, { change }: Pick<LogEvent, "change">): boolean {
-  return "assignee" in change && assignedAccount(change.assignee) === account;
+export async function namesMe(view: ProjectView, event: LogEvent): Promise<boolean> {
+  return (await namedBy(view, event)).includes(view.account);
 }
 
-async function involvesMe(view: ProjectView, event: LogEvent): Promise<boolean> {
-  const { change, account } = event;
-  if (assignsMe(view, event)) return true;
-  if (account !== view.account) {
-    const { edit } = await currentComment(view, event);
-    return (await namesMe(view, event)) || (!!edit && namesMe(view, edit));
-  }
+const assignedBy = ({ change }: Pick<LogEvent, "change">): string | undefined =>
+  ("assignee" in change && assignedAccount(change.assignee)) || undefined;
+
+export const assignsMe = ({ account }: ProjectView, event: Pick<LogEvent, "change">): boolean =>
+  assignedBy(event) === account;
+
+async function involvesAuthor(view: ProjectView, event: LogEvent): Promise<boolean> {
+  const { change } = event;
   // Whoever imports or bridges a tracker has not created all its tasks.
   if (change.type === "task.create")
     return !["import", "bridge"].includes((await view.open(event, "note"))?.origin ?? "");
@@ -44,6 +44,23 @@ async function involvesMe(view: ProjectView, event: LogEvent): Promise<boolean> 
   // Whoever hands work in must hear the verdict, also on a task that is not theirs.
   if (event.lifecycle?.to === "awaiting_approval") return !isForeign(await view.open(event, "note"));
   return change.type === "task.update" && change.action === "claim";
+}
+
+/** Those of `accounts` to whom an event gives a part in its task. */
+export async function involvedBy(view: ProjectView, event: LogEvent, accounts: string[]): Promise<string[]> {
+  const involved = [assignedBy(event)];
+  const unsettled = accounts.filter((account) => !involved.includes(account));
+  if (unsettled.includes(event.account) && (await involvesAuthor(view, event))) involved.push(event.account);
+  if (unsettled.some((account) => account !== event.account)) {
+    const { edit } = await currentComment(view, event);
+    const named = [...(await namedBy(view, event)), ...(edit ? await namedBy(view, edit) : [])];
+    involved.push(...named.filter((account) => account !== event.account));
+  }
+  return accounts.filter((account) => involved.includes(account));
+}
+
+async function involvesMe(view: ProjectView, event: LogEvent): Promise<boolean> {
+  return (await involvedBy(view, event, [view.account])).length > 0;
 }
 
 /** The last entry that gave this account a part in a task, or 0, as of the event at `upTo`. */
@@ -71,16 +88,13 @@ export async function storedInvolvement(view: ProjectView, task: string): Promis
   return JSON.parse((await view.derived.getClear(involvementName(task))) ?? "null") ?? undefined;
 }
 
-/** A choice holds until the person takes part anew. */
 export async function followsGiven(
   view: ProjectView,
   task: string,
   [involved]: Involvement,
   seq: number,
 ): Promise<boolean> {
-  const { follows } = await marksOf(view, task);
-  if (!follows || follows.seq < involved) return involved > 0;
-  return follows.on ? follows.seq < seq || involved > 0 : false;
+  return followsAt((await marksOf(view, task)).follows, involved, seq);
 }
 
 /** @param most - Past this many events it gives up, and says yes. */

@@ -9,6 +9,7 @@ import { parseInstant } from "../tasks/when.ts";
 import { ignoring } from "../util/ignoring.ts";
 import { isFollowing } from "./following.ts";
 import { EVERY_TASK, type Marks, type Moment, marksOf, momentAt, setMarks } from "./marks.ts";
+import { tellRelay } from "./relay-marks.ts";
 import { shareMarks } from "./share-marks.ts";
 
 /** The tasks that were marked. */
@@ -38,12 +39,9 @@ async function mark(context: Context, ids: string | string[], marks: (moment: Mo
   });
   const { tasks, head } = await project.readLocal(find).catch(() => project.read(find));
   const moment = momentAt(head, context.session.now());
-  await setMarks(
-    project,
-    tasks.map(({ task_id }) => task_id),
-    marks(moment),
-  );
-  await shareMarks(context.session);
+  const [marked, made] = [tasks.map(({ task_id }) => task_id), marks(moment)];
+  await setMarks(project, marked, made);
+  await Promise.all([shareMarks(context.session), (made.snoozed || made.follows) && tellRelay(project, marked)]);
   return { tasks };
 }
 

@@ -28,6 +28,9 @@ export const SNOOZED = "marks-snoozed/";
 export const snoozeRows = (place: string, { snoozed }: Marks): [string, string][] =>
   snoozed ? [[SNOOZED + place, String(snoozed.until)]] : [];
 
+/** Being named, given the task or asked for a review ends a snooze. */
+export const endsSnooze = (kind: string): boolean => ["mention", "assigned", "asked"].includes(kind);
+
 /** Only a reading at or after a snooze's end settles it. */
 export const isReminderOwed = ({ snoozed, read }: Marks): boolean => !!snoozed && (read?.time ?? 0) < snoozed.until;
 

@@ -8,7 +8,7 @@ import { presentRelated } from "../tasks/present.ts";
 import { nameOf } from "../tasks/resolve.ts";
 import { fieldLabel, fieldsEdited } from "../tasks/versions.ts";
 import { shorten } from "../util/shorten.ts";
-import type { InboxEntry } from "./entry.ts";
+import type { InboxEntry } from "../model/inbox-entry.ts";
 import type { NewsItem, NewsKind } from "./news.ts";
 import { relayedIn } from "./relayed.ts";
 
@@ -22,7 +22,7 @@ const DETAIL_CHARACTERS = 300;
 const EDITS_NAMED = 10;
 
 /** News that no longer holds is not told. */
-function holds(view: ProjectView, kind: NewsKind, task: TaskSummary): boolean {
+export function holds(view: ProjectView, kind: NewsKind, task: TaskSummary): boolean {
   if (kind === "assigned") return assignedAccount(task.assignee) === view.account && !isClosed(task.status);
   return kind !== "unblocked" || !(isHeldUp(task) || isClosed(task.status) || task.status === "blocked");
 }

@@ -53,7 +53,8 @@ async function* commitsToRead(view: ProjectView, after: number): AsyncGenerator<
   yield* view.changesSince(from);
 }
 
-class Reading {
+/** The news that commits bring to the account of `view`. */
+export class Reading {
   readonly items: NewsItem[] = [];
   readonly involvements = new Map<string, Involvement>();
   readonly #view: ProjectView;
@@ -99,7 +100,7 @@ class Reading {
     if (change.type === "comment.edit") this.involvements.set(task, [at[0], at]);
   }
 
-  async #follows(task: string, at: Position): Promise<boolean> {
+  protected async follows(task: string, at: Position): Promise<boolean> {
     const view = this.#view;
     const known = this.involvements.get(task) ?? (await storedInvolvement(view, task));
     const involvement = await involvementIn(view, task, at, known);
@@ -109,7 +110,7 @@ class Reading {
 
   async #followed(task: string, event: LogEvent): Promise<void> {
     const { change, at, lifecycle } = event;
-    if ((change.type !== "comment.add" && change.type !== "task.update") || !(await this.#follows(task, at))) return;
+    if ((change.type !== "comment.add" && change.type !== "task.update") || !(await this.follows(task, at))) return;
     if (change.type === "comment.add") this.items.push(["comment", task, at]);
     else if (lifecycle?.from === "blocked" && !isClosed(lifecycle.to)) this.items.push(["unblocked", task, at]);
     else if ((await fieldsEdited(this.#view, event)).length > 0) this.items.push(["changed", task, at]);
@@ -119,7 +120,7 @@ class Reading {
   async #unblocked(task: string, at: Position): Promise<void> {
     const view = this.#view;
     for (const dependant of await view.tasks((await view.index.node(task)).dependants)) {
-      if (isHeldUp(dependant) || isClosed(dependant.status) || !(await this.#follows(dependant.id, at))) continue;
+      if (isHeldUp(dependant) || isClosed(dependant.status) || !(await this.follows(dependant.id, at))) continue;
       this.items.push(["unblocked", dependant.id, at, task]);
     }
   }

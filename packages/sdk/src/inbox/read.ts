@@ -6,13 +6,13 @@ import type { Context } from "../project/context.ts";
 import { phraseOffer } from "../project/phrase-offer.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { InboxEntry } from "./entry.ts";
-import { EVERY_TASK, type Marks, marksOf, mergeMarks } from "./marks.ts";
+import type { InboxEntry } from "../model/inbox-entry.ts";
+import { EVERY_TASK, endsSnooze, type Marks, marksOf, mergeMarks } from "./marks.ts";
 import { NEWS_KINDS, type NewsItem, readNews } from "./news.ts";
 import { type NewsEntry, newsEntries } from "./news-entries.ts";
 import { forgetSnoozes, reminders } from "./reminders.ts";
 import { tradeMarks } from "./share-marks.ts";
-import { lastAsked, lastStirred, standingEntries } from "./standing.ts";
+import { LATE_KINDS, lastAsked, lastStirred, standingEntries } from "./standing.ts";
 
 /** One thing that waits for a person, with its project. */
 export interface InboxItem extends InboxEntry {
@@ -51,17 +51,14 @@ export interface Inbox {
 /** Gets the entries of the sources before it, and returns those that it keeps together with its own. */
 export type InboxSource = (view: ProjectView, now: number, entries: InboxEntry[]) => Promise<InboxEntry[]>;
 
-/** These come about by the clock, with no entry in the log. */
-const LATE_KINDS = ["reminder", "overdue", "quiet_claim"];
 /** News, and what is merely late, come after what someone is waiting on. */
 const LAST_KINDS = [...NEWS_KINDS, ...LATE_KINDS];
 
 /** What an item is, and the entry that it tells of. */
 type About = [kind: string, seq: number];
 
-/** Being named, given the task or asked for a review ends a snooze. */
 const sleepsAt = (time: number, snoozed: Marks["snoozed"], [kind, seq]: About): boolean =>
-  !!snoozed && snoozed.until > time && (snoozed.seq >= seq || !["mention", "assigned", "asked"].includes(kind));
+  !!snoozed && snoozed.until > time && (snoozed.seq >= seq || !endsSnooze(kind));
 
 /** Reads each task's marks once, with the project's own laid under them. To read everything spares what is snoozed. */
 function marksReader(): (view: ProjectView, task: string | null, about?: About) => Promise<Marks> {

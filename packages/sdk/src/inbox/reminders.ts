@@ -4,7 +4,7 @@ import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { presentRelated } from "../tasks/present.ts";
 import { ignoring } from "../util/ignoring.ts";
-import type { InboxEntry } from "./entry.ts";
+import type { InboxEntry } from "../model/inbox-entry.ts";
 import { isReminderOwed, type Marks, SNOOZED } from "./marks.ts";
 
 type MarksOf = (view: ProjectView, task: string) => Promise<Marks>;

@@ -5,7 +5,10 @@ import type { ProjectView } from "../replica/view.ts";
 import { standingRejection } from "../tasks/details.ts";
 import { presentRelated, quietSince } from "../tasks/present.ts";
 import { fieldsEdited } from "../tasks/versions.ts";
-import type { InboxEntry } from "./entry.ts";
+import type { InboxEntry } from "../model/inbox-entry.ts";
+
+/** These come about by the clock, with no entry in the log. */
+export const LATE_KINDS = ["reminder", "overdue", "quiet_claim"];
 
 /** The reasons for a block that only a person can lift. */
 const QUESTIONS = ["needs_user_input", "waiting_for_approval", "missing_credentials", "ambiguous_requirement"];
@@ -76,13 +79,13 @@ export async function lastAsked(view: ProjectView, id: string): Promise<number> 
   return 0;
 }
 
-/** Reviews, questions, work that was sent back, overdue work and quiet claims. */
-export async function standingEntries(view: ProjectView, now: number): Promise<InboxEntry[]> {
+/** Reviews, questions, work that was sent back, overdue work and quiet claims: all, or those of `tasks`. */
+export async function standingEntries(view: ProjectView, now: number, tasks?: TaskSummary[]): Promise<InboxEntry[]> {
   const role = await roleOf(view);
   if (!role) return [];
   const decides = isPerson(role);
   const entries: InboxEntry[] = [];
-  for (const task of await candidates(view, now)) {
+  for (const task of tasks ?? (await candidates(view, now))) {
     const add = (kind: string, since: number, detail: string | null = null): void => {
       entries.push({ kind, ...presentRelated(view, task), detail, since });
     };

@@ -1,3 +1,6 @@
+import type { Wake } from "@openmates/protocol";
+import type { Replica } from "../replica/replica.ts";
+import type { Unsent } from "../sync/pull.ts";
 import type { Catalog, Invitation, ProjectEntry } from "./catalog.ts";
 import type { Project } from "./project.ts";
 import type { Session } from "./session.ts";
@@ -22,5 +25,8 @@ export interface Hooks {
   raising(): Promise<{ requireRules(project: Project, version: number, feature: string): Promise<void> }>;
   expiring(): Promise<{ expireTrash(project: Project): Promise<void> }>;
   watching(): Promise<{ watchProject(project: Project, options: WatchOptions): AsyncGenerator<ProjectUpdate> }>;
+  waking(): Promise<{
+    wakesFor(session: Session, replica: Replica, unsent: Unsent, accounts: string[]): Promise<Wake[]>;
+  }>;
   offline(): Promise<typeof import("../writes/offline.ts")>;
 }

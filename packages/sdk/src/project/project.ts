@@ -9,6 +9,7 @@ import {
   suggest,
   type Transport,
 } from "@openmates/protocol";
+import { subscribedAccounts } from "../people/subscribers.ts";
 import { type Access, readIndexed, storeAccess } from "../replica/access.ts";
 import { countIsDue } from "../replica/trash-index.ts";
 import type { ProjectView, ReplicaOwner } from "../replica/view.ts";
@@ -257,10 +258,17 @@ export class Project {
       ? {
           ...plain,
           pull: (project, after, options) => plain.pull(project, after, { ...options, ...wait }),
-          push: (project, commit, after) => plain.push(project, commit, after, wait),
+          push: (project, commit, after, options) => plain.push(project, commit, after, { ...options, ...wait }),
         }
       : plain;
-    return { project: this.id, access, transport, progress };
+    const wakesFor: Connection["wakesFor"] = async (replica, unsent) => {
+      const accounts = plain.embedded ? [] : await subscribedAccounts(replica);
+      if (accounts.length === 0) return undefined;
+      const asked = this.session.hooks.waking().then((code) => code.wakesFor(this.session, replica, unsent, accounts));
+      // A missed notification must never cost the write.
+      return asked.catch(() => undefined);
+    };
+    return { project: this.id, access, transport, progress, wakesFor };
   }
 
   /** @internal Records that the project is at `address` from now on, after `first` has run under the store's lock. */

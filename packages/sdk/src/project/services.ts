@@ -1,6 +1,7 @@
 import type { ByteStream, Signer } from "@openmates/crypto";
 import type { ActiveAi, Transport } from "@openmates/protocol";
 import type { Caller, Thread } from "../model/caller.ts";
+import type { InboxEntry } from "../model/inbox-entry.ts";
 import type { Intent } from "../model/intents.ts";
 import type { Notice, Progress } from "../model/notice.ts";
 import type { TaskSummary } from "../model/summary.ts";
@@ -86,6 +87,14 @@ export interface Assistant {
   work(context: Context, task: Task, run: string): Promise<Task>;
 }
 
+/** What a writer must know of another package's part of the inbox, to wake those whom its commit concerns. */
+export interface InboxExtension {
+  /** The task in whose entries a change to this record may show. */
+  taskOf(kind: string, id: string): string | undefined;
+  /** Gets the SDK's entries for these tasks, and returns those that it keeps together with its own. */
+  entriesFor(view: ProjectView, now: number, entries: InboxEntry[], tasks: TaskSummary[]): Promise<InboxEntry[]>;
+}
+
 /** How packages above the SDK take part in its work. */
 export interface Extensions {
   /** Work that is due at a time, which `ProjectView.setTimer` sets. A change to a record of these kinds makes it due. */
@@ -97,6 +106,8 @@ export interface Extensions {
   accessChange?: { kind: string; handle(project: Project): Promise<void> };
   /** The kinds of record that other packages declare. Deleting a task and repairing a fork ask for them. */
   recordTypes?(): Promise<Pick<RecordType, "kind" | "goesWithTask" | "tracksOrigin">[]>;
+  /** It is asked for only in a project where someone has push on. */
+  inbox?(): Promise<InboxExtension>;
   /** What `tasks.start` runs on the tasks that are assigned to the built-in assistant. */
   assistant?(): Promise<Assistant>;
   /** What `tasks.submit` goes on to do for a task that has had a run: hand in what has been added to that work. */

@@ -1,5 +1,6 @@
 import {
   type Advice,
+  type Commit,
   fail,
   type Head,
   hasCode,
@@ -10,10 +11,19 @@ import {
   rowKey,
   suggest,
   type Transport,
+  type Verdict,
+  type Wake,
 } from "@openmates/protocol";
 import type { Access } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
 import { noteCollisions } from "./notices.ts";
+
+/** A commit that this device's rules have taken, and that has yet to land. `parts` are by change. */
+export interface Unsent {
+  commit: Commit;
+  parts: Uint8Array[][];
+  verdict: Verdict;
+}
 
 /** A replica and the relay that it follows. */
 export interface Connection {
@@ -21,6 +31,8 @@ export interface Connection {
   access: Access;
   transport: Transport;
   progress(done: number, total: number): void;
+  /** Whom the relay should wake once a commit has landed. */
+  wakesFor?(replica: Replica, unsent: Unsent): Promise<Wake[] | undefined>;
 }
 
 export function suggestRepair(purpose: string, input?: { project: string; branch?: string }): Advice {

@@ -156,8 +156,8 @@ export function httpTransport(address: RelayAddress, signer: Signer, post: Post,
     embedded: false,
     pull: async (project, after, { heads, ...wait } = {}) =>
       decoded(decodePage, await call(project, "pull", encodeMessage({ after, heads }), wait)),
-    async push(project, { commit, signature, parts }, after, wait) {
-      const body = encodeMessage({ after }, [commit, signature, ...parts]);
+    async push(project, { commit, signature, parts }, after, { wakes, ...wait } = {}) {
+      const body = encodeMessage({ after, wakes }, [commit, signature, ...parts]);
       return decoded(
         decodePage,
         await call(project, "push", body, { ...wait, signsUp: projectId(commit) === project }),
@@ -177,6 +177,7 @@ export function httpTransport(address: RelayAddress, signer: Signer, post: Post,
       const [{ held }, sealed] = decoded((bytes) => decodeMessage(bytes, heldSchema()), reply);
       return held.map((delivery, index) => ({ ...delivery, sealed: sealed[index] ?? new Uint8Array() }));
     },
+    webPush: async (project, request, wait) => void (await call(project, "web-push", encodeMessage(request), wait)),
     home: async () => (await askHome()).log,
     rulesVersion: async () => (await askHome()).rules ?? 1,
     ...blobStreams({

@@ -4,6 +4,7 @@ import type { Write } from "../model/intents.ts";
 import { Replica } from "../replica/replica.ts";
 import { Overlay, storedOverlay } from "../store/overlay.ts";
 import type { Transaction } from "../store/store.ts";
+import type { Unsent } from "../sync/pull.ts";
 import { compose } from "./compose.ts";
 import { queued } from "./outbox.ts";
 
@@ -15,15 +16,20 @@ const cursorName = ({ log }: Replica): string => `${log.prefix}forecast`;
 
 const stored = ({ log }: Replica): Transaction => storedOverlay(log.transaction, log.forecastPrefix);
 
+/** Appends a commit as if it had landed. `view` must be on an overlay. */
+export function appendUnsent(view: Replica, { commit, parts, verdict: { changed, lifecycle } }: Unsent): Promise<void> {
+  const receipt = { seq: commit.seen.seq + 1, hash: NO_HASH, receivedAt: commit.time, lifecycle };
+  const entry = { ...receipt, commit: encodeJson(commit), signature: new Uint8Array(), parts: parts.flat() };
+  return view.append({ entries: [{ entry, commit, parts, changed }], changed });
+}
+
 /** Lays a write over a forecast as if it had landed, through the same rules. Throws their refusal. */
 async function simulate(view: Replica, write: Write): Promise<Change[]> {
   const draft = await compose(view, write);
   if (draft.changes.length === 0) return [];
-  const { changed, lifecycle } = await draft.judge();
+  const verdict = await draft.judge();
   const { commit, parts } = draft;
-  const receipt = { seq: commit.seen.seq + 1, hash: NO_HASH, receivedAt: write.time, lifecycle };
-  const entry = { ...receipt, commit: encodeJson(commit), signature: new Uint8Array(), parts: parts.flat() };
-  await view.append({ entries: [{ entry, commit, parts, changed }], changed });
+  await appendUnsent(view, { commit, parts, verdict });
   await view.markPending(commit.changes);
   return commit.changes;
 }

@@ -8,6 +8,7 @@ import {
   type SignedCommit,
   signCommit,
   suggest,
+  type Wake,
 } from "@openmates/protocol";
 import { steadyNow } from "#clock";
 import type { Write } from "../model/intents.ts";
@@ -47,18 +48,19 @@ export interface WriteJob<T> {
   onInapplicable?(): T;
 }
 
-type Step<T> = { done: T } | { signed: SignedCommit; seen: Head };
+type Step<T> = { done: T } | { signed: SignedCommit; seen: Head; wakes?: Wake[] };
 
-async function nextStep<T>(replica: Replica, job: WriteJob<T>): Promise<Step<T>> {
+async function nextStep<T>(connection: Connection, replica: Replica, job: WriteJob<T>): Promise<Step<T>> {
   const id = await job.id(replica);
   const landed = await replica.log.landed(replica.account, id);
   if (landed) return { done: await job.result(replica, landed) };
   try {
     const draft = await compose(replica, await job.write(replica, id));
     if (draft.changes.length > 0) {
-      await draft.judge();
-      const { commit } = draft;
-      return { signed: signCommit(replica.owner.device.signer(), commit, draft.parts.flat()), seen: commit.seen };
+      const verdict = await draft.judge();
+      const { commit, parts } = draft;
+      const wakes = await connection.wakesFor?.(replica, { commit, parts, verdict });
+      return { signed: signCommit(replica.owner.device.signer(), commit, parts.flat()), seen: commit.seen, wakes };
     }
   } catch (error) {
     if (job.onInapplicable && isVerdict(error)) return { done: job.onInapplicable() };
@@ -72,11 +74,11 @@ export async function land<T>(connection: Connection, job: WriteJob<T>): Promise
   const deadline = steadyNow() + CONTENTION_MS;
   let accepted = false;
   for (let attempt = 0; ; attempt++) {
-    const step = await readIndexed(connection.access, (replica) => nextStep(replica, job));
+    const step = await readIndexed(connection.access, (replica) => nextStep(connection, replica, job));
     if ("done" in step) return step.done;
     if (accepted) fail("INTEGRITY_ERROR", "The relay acknowledged a write that is not in its log.");
-    const { signed, seen } = step;
-    const reply = await expectingLog(seen, connection.transport.push(connection.project, signed, seen.seq));
+    const { signed, seen, wakes } = step;
+    const reply = await expectingLog(seen, connection.transport.push(connection.project, signed, seen.seq, { wakes }));
     const { refusal } = reply;
     await absorb(connection, seen, reply).catch((error) => {
       if (refusal || !hasCode(error, "STORAGE_ERROR", "LOCK_TIMEOUT", "FORBIDDEN", "RATE_LIMITED")) throw error;
