@@ -50,8 +50,8 @@ test("a write wakes those whose inbox it adds to, and nobody else", async () => 
 
   await carol.client.tasks.create({ title: "After", dependsOn: ["1"] });
   expect(await woken(() => tasks.done("1"))).toEqual(["carol"]);
-  await tasks.create({ title: "For review", reviewer: "carol" });
-  expect(await woken(() => tasks.submit("4"))).toEqual(["carol"]);
+  await tasks.create({ title: "For review" });
+  expect(await woken(() => tasks.submit("4", { reviewer: "carol" }))).toEqual(["carol"]);
 
   alice.network.online = false;
   expect(await woken(say(alice, "4", "Queued, @bob"))).toEqual([]);
