@@ -1,5 +1,4 @@
-import { inboxOperations } from "@openmates/automation/operations/inbox";
-import { openSession } from "@openmates/browser/client";
+import { openSession, operations } from "@openmates/browser/client";
 import { callOperation, type Inbox, isPushOn, noteWoken, type Project, type Session } from "@openmates/sdk";
 import { notificationsFor, screenOf } from "@openmates/web/app/home/inbox-words.ts";
 import { applySettings, noteTold, storedSettings, toldItems } from "../shared/push.ts";
@@ -34,7 +33,7 @@ export function tellNews(show: Show): Promise<boolean> {
     const heads = await Promise.all(projects.map(catchUp));
     const items: Inbox["items"] = [];
     for (const [index, { id }] of projects.entries()) {
-      const asked = callOperation(session, inboxOperations.inbox, { project: id }, { refreshing: true });
+      const asked = callOperation(session, operations.inbox, { project: id }, { refreshing: true });
       const inbox = (await asked.catch(() => undefined)) as Inbox | undefined;
       if (inbox) items.push(...inbox.items);
       else heads[index] = undefined;

@@ -1,2 +1,3 @@
 // Bundled into one file, because a service worker cannot `import()`.
 import "./offline.ts";
+import "./push.ts";

@@ -3,6 +3,7 @@ import { type OperationTable, operation } from "@openmates/sdk";
 import { addFiles, type Backend, getFile } from "@openmates/web/backend/calls";
 import { commandName } from "@openmates/web/shared/command-line";
 import * as z from "zod/mini";
+import { pushOperations } from "./push.ts";
 
 /** A browser may call these, but as the screens use them they only tell this device's runner what to do. */
 const FOR_A_RUNNER = ["memory.approve", "schedules.approve", "skills.approve", "tasks.preview", "tasks.split"];
@@ -16,6 +17,7 @@ const anyInput = () => z.record(z.string(), z.unknown());
 
 /** What only the app's page calls, with `callWorker`. Each name starts with `app.`. */
 export const appOperations = {
+  ...pushOperations,
   "app.status": operation({
     description: "Say whether this browser is in any project",
     run: async (_, { session }) => ({ hasProject: (await session.catalog()).projects.length > 0 }),

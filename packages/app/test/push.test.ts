@@ -1,0 +1,115 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { lacksChromium } from "../../../test/support/chromium.ts";
+import { filesUnder, placesHolding, recordTraffic } from "../../../test/support/leaks.ts";
+import { scratchFolder } from "../../../test/support/scratch.ts";
+import { ENDPOINT, pushService } from "../../../test/support/web-push.ts";
+import { startRelay } from "../../relay/src/server.ts";
+import { audit, eventually, openApp, person, serveSite } from "./support.ts";
+
+const [TITLE, QUESTION, CONTENT_KEY] = ["Zebracrossing repairs", "Which quokkapaint?", "p256dh-and-auth-marker"];
+
+/** A real `subscribe` would call Google. This one keeps what it was given, and has keys that must go nowhere. */
+function scriptPushManager([endpoint, secret]) {
+  const subscription = () =>
+    localStorage.vapid && {
+      endpoint,
+      options: { applicationServerKey: new Uint8Array(JSON.parse(localStorage.vapid)).buffer },
+      getKey: () => new TextEncoder().encode(secret).buffer,
+      toJSON: () => ({ endpoint, keys: { p256dh: secret, auth: secret } }),
+      unsubscribe: async () => localStorage.removeItem("vapid"),
+    };
+  if (!globalThis.PushManager) return;
+  PushManager.prototype.getSubscription = async () => subscription() || null;
+  PushManager.prototype.subscribe = async ({ applicationServerKey }) => {
+    localStorage.vapid = JSON.stringify([...applicationServerKey]);
+    return subscription();
+  };
+}
+
+describe.skipIf(lacksChromium())("push", () => {
+  test("wakes a closed app with nothing but an empty request, and the worker tells each thing once", async () => {
+    const [service, folder] = [pushService(), scratchFolder()];
+    const options = { database: `${folder}/relay.db`, signupToken: "t".repeat(32) };
+    const running = await startRelay({ ...options, webPush: { send: service.send, gapMs: 0 } });
+    onTestFinished(() => running.close());
+    const [relay, owner, site] = [await recordTraffic(running.url), await person(), await serveSite()];
+    const { tasks } = owner.client;
+    await tasks.create({ title: TITLE });
+    await owner.client.relay.use(relay.url, { token: options.signupToken });
+    const { page, context, click, sees, newTab } = await openApp({ owner, site, relay });
+    await context.addInitScript(scriptPushManager, [`${ENDPOINT}phone`, CONTENT_KEY]);
+    await page.waitForFunction(() => navigator.serviceWorker.controller?.state === "activated");
+
+    await context.grantPermissions([]);
+    await page.reload();
+    await click("Notifications");
+    await sees(/Notifications are blocked/);
+    await context.grantPermissions(["notifications"]);
+    await page.reload();
+    await click("Notifications");
+    await click("Turn on");
+    await sees("Wakes you");
+    expect(await audit(page)).toEqual([]);
+    const vapid = Buffer.from(await page.evaluate(() => JSON.parse(localStorage.vapid))).toString("base64url");
+
+    // This page of the app's origin runs none of the app, so only the service worker can sync.
+    await page.goto(`${site.url}manifest.webmanifest`);
+    const cdp = await context.newCDPSession(page);
+    const registered = new Promise((resolve) =>
+      cdp.on("ServiceWorker.workerRegistrationUpdated", ({ registrations: [first] }) => first && resolve(first)),
+    );
+    await cdp.send("ServiceWorker.enable");
+    const { registrationId } = await registered;
+    const deliver = (data = "") =>
+      cdp.send("ServiceWorker.deliverPushMessage", { origin: site.origin, registrationId, data });
+    const [worker] = context.serviceWorkers();
+    // Asking the browser for its notifications while one is on its way can lose that one, so they are noted as shown.
+    await worker.evaluate(() => {
+      const show = registration.showNotification.bind(registration);
+      globalThis.shown = [];
+      registration.showNotification = (title, options) =>
+        show(title, options).then(() => shown.push(`${title}: ${options.body}`));
+    });
+    async function told(data = "") {
+      await deliver(data);
+      await eventually(() => worker.evaluate(() => shown.length)).toBeGreaterThan(0);
+      return worker.evaluate(() => shown.splice(0));
+    }
+
+    await tasks.block("1", { reasonCode: "needs_user_input", reasonText: QUESTION });
+    await eventually(service.woken).toEqual(["phone"]);
+    expect(await told()).toEqual([`${TITLE}: Question · ${QUESTION}`]);
+    expect(await told("Text from the relay")).toEqual(["OpenMates: Nothing new waits for you."]);
+
+    await worker.evaluate(async (title) => {
+      const notification = (await registration.getNotifications()).find((one) => one.title === title);
+      // Only a real tap may focus a window, or keep the worker waiting.
+      const waitUntil = (work) => work.catch(() => {});
+      dispatchEvent(Object.assign(new NotificationEvent("notificationclick", { notification }), { waitUntil }));
+    }, TITLE);
+    await page.waitForURL(/\/task\/TASK-1$/);
+    await sees(QUESTION);
+
+    const [[, headers, ...body]] = service.requests;
+    expect([Object.keys(headers).sort(), body]).toEqual([["authorization", "topic", "ttl", "urgency"], []]);
+    expect(headers.authorization.endsWith(`k=${vapid}`)).toBe(true);
+    const places = { pushes: JSON.stringify(service.requests), traffic: relay.captured(), ...filesUnder(folder) };
+    for (const secret of [TITLE, QUESTION, CONTENT_KEY]) expect(placesHolding(secret, places)).toEqual([]);
+    expect(placesHolding(`${ENDPOINT}phone`, places)).toEqual(expect.arrayContaining(["pushes", "traffic"]));
+
+    const home = await newTab(site.url);
+    await home.click("Notifications");
+    await home.sees("Wakes you");
+    await home.page.getByRole("checkbox", { name: /default/ }).click();
+    await home.sees("Does not wake you");
+    await tasks.unblock("1");
+    await tasks.block("1", { reasonCode: "needs_user_input", reasonText: "Not for the phone" });
+    await home.page.getByRole("checkbox", { name: /default/ }).click();
+    await home.sees("Wakes you");
+    await Promise.all([home.page.close(), page.goto(`${site.url}manifest.webmanifest`)]);
+
+    await running.close();
+    expect(service.woken()).toEqual(["phone"]);
+    expect(await told()).toEqual(["OpenMates: Something may wait for you. Open the app to see."]);
+  });
+});
