@@ -49,7 +49,7 @@ describe.skipIf(lacksChromium())("push", () => {
     await click("Notifications");
     await click("Turn on");
     await sees("Wakes you");
-    expect(await audit(page)).toEqual([]);
+    await audit({ page }, "push");
     const vapid = Buffer.from(await page.evaluate(() => JSON.parse(localStorage.vapid))).toString("base64url");
 
     // This page of the app's origin runs none of the app, so only the service worker can sync.
