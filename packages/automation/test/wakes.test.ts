@@ -36,7 +36,10 @@ async function phones(names) {
   return { ...team, woken };
 }
 
-const say = ({ client }, id, message) => () => client.tasks.activity.add(id, { message });
+const say =
+  ({ client }, id, message) =>
+  () =>
+    client.tasks.activity.add(id, { message });
 
 test("a write wakes those whose inbox it adds to, and nobody else", async () => {
   const { alice, bob, carol, woken } = await phones(["alice", "bob", "carol"]);
@@ -93,7 +96,14 @@ test("an agent's question, a request for consent and a failure wake the runner's
   const approval = { hash: "a".repeat(64), pieces: [], revised: false };
   expect(await woken(run({ state: "needs_approval", approval }))).toEqual(["alice"]);
   expect(await woken(run({ state: "needs_approval", approval }))).toEqual([]);
-  const question = { kind: "permission", hash: "b".repeat(64), text: "Run make?", subject: "", askedAt: 1, expiresAt: 2 ** 32 };
+  const question = {
+    kind: "permission",
+    hash: "b".repeat(64),
+    text: "Run make?",
+    subject: "",
+    askedAt: 1,
+    expiresAt: 2 ** 32,
+  };
   expect(await woken(run({ question }))).toEqual(["alice"]);
   expect(await woken(run({ state: "failed" }, { type: "edit", task, status: "failed" }))).toEqual(["alice"]);
 

@@ -45,7 +45,12 @@ export interface Transport {
   readonly embedded: boolean;
   pull(project: string, after: number, options?: CallWait & { heads?: HeadsRequest }): Promise<Page>;
   /** Appends a commit, or founds a log with one, and returns the entries after `after`. `wakes` count if it lands. */
-  push(project: string, commit: SignedCommit, after: number, options?: CallWait & { wakes?: Wake[] }): Promise<PushReply>;
+  push(
+    project: string,
+    commit: SignedCommit,
+    after: number,
+    options?: CallWait & { wakes?: Wake[] },
+  ): Promise<PushReply>;
   /**
    * Extends or creates a log with entries that already have their place, byte for byte. The relay checks them as a
    * client would, and keeps nothing past a missing part until the call that brings its deletion.

@@ -69,7 +69,8 @@ export async function startRelay(options: ServerOptions): Promise<RunningRelay> 
   const { quotaBytes = 10 * 2 ** 30, requestsPerSecond = 2000, mostWatchers = 20_000 } = options;
   await expectManyChecks();
   const database = await openDatabase(options.database);
-  const logging = (event: string) => (error: unknown) => log({ level: "error", event, message: (error as Error).message });
+  const logging = (event: string) => (error: unknown) =>
+    log({ level: "error", event, message: (error as Error).message });
   const relay = new Relay(database, {
     quotaBytes,
     now,

@@ -57,13 +57,17 @@ test("a push has no body, and follows no redirect", async () => {
 test("a VAPID token is signed by the device's key, and is kept for hours but never until it expires", () => {
   const [subscription, headersOf, now] = [subscriptionOf("phone"), pushHeaders(), 1_800_000_000];
   const { authorization, ...others } = headersOf(subscription, now);
-  const [, header, claims, signature, key] = /^vapid t=([\w-]+)\.([\w-]+)\.([\w-]+), k=([\w-]{87})$/.exec(authorization);
+  const [, header, claims, signature, key] = /^vapid t=([\w-]+)\.([\w-]+)\.([\w-]+), k=([\w-]{87})$/.exec(
+    authorization,
+  );
   const json = (part) => JSON.parse(Buffer.from(part, "base64url").toString());
   expect(json(header)).toEqual({ typ: "JWT", alg: "ES256" });
   expect(json(claims)).toEqual({ aud: "https://fcm.googleapis.com", exp: now + 43_200, sub: subscription.contact });
   const { privateKey, publicKey } = vapidPair(subscription.key);
   const verifier = { key: createPublicKey(privateKey), dsaEncoding: "ieee-p1363" };
-  expect(verify("sha256", Buffer.from(`${header}.${claims}`), verifier, Buffer.from(signature, "base64url"))).toBe(true);
+  expect(verify("sha256", Buffer.from(`${header}.${claims}`), verifier, Buffer.from(signature, "base64url"))).toBe(
+    true,
+  );
   expect([key, others]).toEqual([publicKey, { ttl: "86400", urgency: "high", topic: "wake" }]);
   expect(headersOf(subscription, now + 3600).authorization).toBe(authorization);
   expect(headersOf(subscription, now + 30_000).authorization).not.toBe(authorization);

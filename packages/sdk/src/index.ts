@@ -83,7 +83,6 @@ export { downloadBlob, uploadBlob } from "./blobs/transfer.ts";
 export { type ClientOf, createClient } from "./client/client.ts";
 export { type ParsedCode, parseCode } from "./codes/kinds.ts";
 export { codeRelay } from "./codes/relay.ts";
-export type { InboxEntry } from "./inbox/entry.ts";
 export type { Feed, FeedItem } from "./inbox/feed.ts";
 export { type Inbox, type InboxItem, type InboxRequest, type InboxSource, readInbox } from "./inbox/read.ts";
 export { isAskedToReview } from "./inbox/standing.ts";
@@ -116,6 +115,7 @@ export type { Caller } from "./model/caller.ts";
 export { type Body, type Card, cardSchema, type Note } from "./model/content.ts";
 export { fold } from "./model/fold.ts";
 export { actorName, aiIdentity, commentFactsSchema, type ImportedFacts, taskFactsSchema } from "./model/imported.ts";
+export type { InboxEntry } from "./model/inbox-entry.ts";
 export {
   type CardPatch,
   type CommentIntent,
@@ -171,10 +171,11 @@ export { currentKey, keysOf, ownAccounts, replacedOwners } from "./people/succes
 export { findProject } from "./project/catalog.ts";
 export type { Context } from "./project/context.ts";
 export { Project, projectHash } from "./project/project.ts";
-export type { Computer, Extensions, FileSource, Files, Folder } from "./project/services.ts";
+export type { Computer, Extensions, FileSource, Files, Folder, InboxExtension } from "./project/services.ts";
 export { Session, type WaitingAnswer } from "./project/session.ts";
 export { settledNow } from "./project/settled-now.ts";
 export type { TaskWrite } from "./project/writing.ts";
+export { isPushOn, noteWoken, subscribe, unsubscribe } from "./push/subscription.ts";
 export { commentVersions, currentComment, editedSince } from "./replica/comments.ts";
 export type { LogEvent } from "./replica/log.ts";
 export { type BelievedFrom, type RecordDeclaration, RecordType, type RecordVersion } from "./replica/records.ts";

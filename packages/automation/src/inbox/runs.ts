@@ -40,7 +40,12 @@ const hasFailedRun = ({ status, card }: TaskSummary): boolean => status === "fai
  * Approvals, questions and failures: all, or those of `tasks`. A run's question stands in for its blocked task's,
  * unless it is snoozed.
  */
-export async function runEntries(view: ProjectView, now: number, others: InboxEntry[], tasks?: TaskSummary[]): Promise<InboxEntry[]> {
+export async function runEntries(
+  view: ProjectView,
+  now: number,
+  others: InboxEntry[],
+  tasks?: TaskSummary[],
+): Promise<InboxEntry[]> {
   const decides = await mayDecide(view, view.account);
   const entries: (InboxEntry & { run_id: string; seq?: number })[] = [];
   const related = (run: StoredRun, task: TaskSummary) => ({

@@ -107,7 +107,13 @@ export class Relay {
     return { ...page, heads };
   }
 
-  async push(requester: Requester, project: string, signed: SignedCommit, after: number, wakes: Wake[] = []): Promise<PushReply> {
+  async push(
+    requester: Requester,
+    project: string,
+    signed: SignedCommit,
+    after: number,
+    wakes: Wake[] = [],
+  ): Promise<PushReply> {
     let push: Push;
     try {
       push = checkPush(requester, project, signed);

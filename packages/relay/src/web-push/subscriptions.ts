@@ -112,7 +112,10 @@ function isWanted({ task, direct, involved }: Wake, marks: StoredMark[], seq: nu
 }
 
 /** Notes that the subscribed devices of those accounts are owed a push, and returns them. The writer needs none. */
-export async function owe({ database, now }: RelayContext, { project, device, seq, wakes }: Landing): Promise<string[]> {
+export async function owe(
+  { database, now }: RelayContext,
+  { project, device, seq, wakes }: Landing,
+): Promise<string[]> {
   const [log, roster] = (await logWithRow<RosterRow>(database, project, rowKey.roster)) ?? [];
   if (!log || !roster) return [];
   const devices: string[] = [];

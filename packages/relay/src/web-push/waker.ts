@@ -55,7 +55,8 @@ export class Waker implements WebPush {
   sweep(): void {
     this.#inBackground(async () => {
       const { database } = this.#context;
-      const select = "SELECT project FROM logs WHERE id IN (SELECT log FROM subscriptions UNION SELECT log FROM wake_marks)";
+      const select =
+        "SELECT project FROM logs WHERE id IN (SELECT log FROM subscriptions UNION SELECT log FROM wake_marks)";
       for (const { project } of await database.query<{ project: string }>(select)) await prune(database, project);
       const owed = await database.query<{ device: string }>("SELECT DISTINCT device FROM subscriptions WHERE owed > 0");
       for (const { device } of owed) this.#wake(device);

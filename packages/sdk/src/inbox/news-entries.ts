@@ -1,4 +1,5 @@
 import { assignedAccount, isClosed, withPresentNames } from "@openmates/protocol";
+import type { InboxEntry } from "../model/inbox-entry.ts";
 import { isHeldUp, type TaskSummary } from "../model/summary.ts";
 import { presentActor } from "../people/actor.ts";
 import type { LogEvent } from "../replica/log.ts";
@@ -8,7 +9,6 @@ import { presentRelated } from "../tasks/present.ts";
 import { nameOf } from "../tasks/resolve.ts";
 import { fieldLabel, fieldsEdited } from "../tasks/versions.ts";
 import { shorten } from "../util/shorten.ts";
-import type { InboxEntry } from "../model/inbox-entry.ts";
 import type { NewsItem, NewsKind } from "./news.ts";
 import { relayedIn } from "./relayed.ts";
 

@@ -1,12 +1,12 @@
 import { hashFields } from "@openmates/crypto";
 import { type ErrorData, OpenMatesError, type ProjectId } from "@openmates/protocol";
+import type { InboxEntry } from "../model/inbox-entry.ts";
 import type { Notice } from "../model/notice.ts";
 import { acrossProjects } from "../project/across-projects.ts";
 import type { Context } from "../project/context.ts";
 import { phraseOffer } from "../project/phrase-offer.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
-import type { InboxEntry } from "../model/inbox-entry.ts";
 import { EVERY_TASK, endsSnooze, type Marks, marksOf, mergeMarks } from "./marks.ts";
 import { NEWS_KINDS, type NewsItem, readNews } from "./news.ts";
 import { type NewsEntry, newsEntries } from "./news-entries.ts";

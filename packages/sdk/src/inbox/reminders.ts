@@ -1,10 +1,10 @@
 // A snoozed task comes back even if its news has been read, since people open a task before they put it off.
 import { isClosed } from "@openmates/protocol";
+import type { InboxEntry } from "../model/inbox-entry.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { presentRelated } from "../tasks/present.ts";
 import { ignoring } from "../util/ignoring.ts";
-import type { InboxEntry } from "../model/inbox-entry.ts";
 import { isReminderOwed, type Marks, SNOOZED } from "./marks.ts";
 
 type MarksOf = (view: ProjectView, task: string) => Promise<Marks>;

@@ -1,11 +1,11 @@
 import { assignedAccount, deadlineOf, HELD, isPerson, type Status } from "@openmates/protocol";
+import type { InboxEntry } from "../model/inbox-entry.ts";
 import { OPEN_BUCKETS, type TaskSummary } from "../model/summary.ts";
 import { roleOf } from "../people/roster.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { standingRejection } from "../tasks/details.ts";
 import { presentRelated, quietSince } from "../tasks/present.ts";
 import { fieldsEdited } from "../tasks/versions.ts";
-import type { InboxEntry } from "../model/inbox-entry.ts";
 
 /** These come about by the clock, with no entry in the log. */
 export const LATE_KINDS = ["reminder", "overdue", "quiet_claim"];

@@ -112,7 +112,12 @@ function mostPressing(wakes: Wake[]): Wake[] {
 }
 
 /** Those of `accounts` for whom the commit puts something in the inbox. */
-export async function wakesFor(session: Session, replica: Replica, unsent: Unsent, accounts: string[]): Promise<Wake[]> {
+export async function wakesFor(
+  session: Session,
+  replica: Replica,
+  unsent: Unsent,
+  accounts: string[],
+): Promise<Wake[]> {
   const { commit } = unsent;
   const more = await session.services.inbox?.();
   const ids = new Set(
@@ -130,6 +135,7 @@ export async function wakesFor(session: Session, replica: Replica, unsent: Unsen
   await view.refreshIndex();
   const wakes = await newsWakes(view, commit, accounts);
   for (const [name, { kind, ...wake }] of await waiting(view, ids, now, accounts, more))
-    if (!before.has(name) && (await lastStirred(seenBy(view, wake.account), wake.task, kind)) !== null) wakes.push(wake);
+    if (!before.has(name) && (await lastStirred(seenBy(view, wake.account), wake.task, kind)) !== null)
+      wakes.push(wake);
   return mostPressing(wakes);
 }

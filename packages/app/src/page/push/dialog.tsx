@@ -28,7 +28,11 @@ function Push({ close }: { close(): void }): JSX.Element {
   useEffect(() => void run(renewPush()), []);
   const reason = obstacle();
   const action = status && !reason && (
-    <Button class={status.on ? "" : "primary"} disabled={busy} onClick={() => run(status.on ? turnOff() : turnOn(status))}>
+    <Button
+      class={status.on ? "" : "primary"}
+      disabled={busy}
+      onClick={() => run(status.on ? turnOff() : turnOn(status))}
+    >
       {status.on ? "Turn off" : "Turn on"}
     </Button>
   );

@@ -39,7 +39,10 @@ export function NotificationSwitch(): JSX.Element | null {
 
 /** Tells of each item that comes while the board is open. Tabs show one between them, by its tag. */
 export function useNotifications(): void {
-  const { data } = useQuery("inbox", isOn.value && !openOwnSettings ? { project: undefined } : null, { lazy: true, every: LOOK_AGAIN_MS });
+  const { data } = useQuery("inbox", isOn.value && !openOwnSettings ? { project: undefined } : null, {
+    lazy: true,
+    every: LOOK_AGAIN_MS,
+  });
   const seen = useRef<Set<string>>(undefined);
   useEffect(() => {
     const before = seen.current;
