@@ -119,6 +119,20 @@ test("an agent's question, a request for consent and a failure wake the runner's
   expect(await woken(() => alice.client.tasks.block(asking))).toEqual(["bob"]);
 });
 
+test("a viewer turns push on and off for their own device, and for no other", async () => {
+  const { alice, carol, woken } = await phones(["alice", "carol"]);
+  const project = await carol.phone.session.project();
+  await alice.client.projects.role("carol", "viewer");
+  const mention = () => alice.client.tasks.create({ title: "Task", description: "For @carol" });
+  await unsubscribe(project);
+  expect(await woken(mention)).toEqual([]);
+  await subscribe(project, subscriptionOf("carol"));
+  expect(await woken(mention)).toEqual(["carol"]);
+  const record = { type: "record", kind: "web-push", id: alice.phone.session.device.id };
+  for (const value of [{}, null])
+    await expect(force(carol.phone, [{ ...record, value }])).rejects.toMatchObject({ code: "FORBIDDEN" });
+});
+
 test("where nobody has push on, a write loads nothing for it and names nobody", async () => {
   const { alice, relay } = await testTeam({ alice: "owner", bob: "member" });
   const [waking, push] = [vi.spyOn(alice.session.hooks, "waking"), vi.spyOn(relay, "push")];

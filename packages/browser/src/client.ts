@@ -18,7 +18,7 @@ import { browserKeyStore } from "./storage/key-store.ts";
 import { indexedDbStore } from "./storage/store.ts";
 
 /** Every operation that needs no process, git or file. Each loads its logic when it is first called. */
-export const operations = joinOperations(sdkOperations, automationOperations);
+export const operations = /* @__PURE__ */ joinOperations(sdkOperations, automationOperations);
 
 /** A method for each operation that a browser can do. */
 export type Client = ClientOf<typeof operations>;

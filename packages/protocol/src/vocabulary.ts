@@ -126,3 +126,6 @@ export function displayId<Id extends string | null>(named: { short_id: Id; displ
 export function displayLike({ display_id: shown }: { display_id?: string }, shortId: string): string {
   return shown ? shortId.replace(/^TASK(?=-)/, shown.slice(0, shown.indexOf("-"))) : shortId;
 }
+
+/** The kind of record with which a device, under its own id, says that it has push on. */
+export const WEB_PUSH_KIND = "web-push";

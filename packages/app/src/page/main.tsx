@@ -1,7 +1,7 @@
 import { keepRoutesInFragment } from "@openmates/web/app/data/route.ts";
 import { render } from "preact";
 import { keepForOffline } from "./device/installing.ts";
-import { offerPush } from "./push/start.ts";
+import { offerPush } from "./push.ts";
 import { Root } from "./root.tsx";
 import { connectToWorker } from "./worker.ts";
 

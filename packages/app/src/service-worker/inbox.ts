@@ -1,5 +1,6 @@
-import { openSession, operations } from "@openmates/browser/client";
-import { callOperation, type Inbox, isPushOn, noteWoken, type Project, type Session } from "@openmates/sdk";
+import { openSession } from "@openmates/browser/client";
+import { glanceAtInbox } from "@openmates/browser/inbox";
+import { type Inbox, isPushOn, noteWoken, type Project, type Session } from "@openmates/sdk";
 import { notificationsFor, screenOf } from "@openmates/web/app/home/inbox-words.ts";
 import { applySettings, noteTold, storedSettings, toldItems } from "../shared/push.ts";
 import { endpointFor } from "../shared/push-manager.ts";
@@ -33,8 +34,7 @@ export function tellNews(show: Show): Promise<boolean> {
     const heads = await Promise.all(projects.map(catchUp));
     const items: Inbox["items"] = [];
     for (const [index, { id }] of projects.entries()) {
-      const asked = callOperation(session, operations.inbox, { project: id }, { refreshing: true });
-      const inbox = (await asked.catch(() => undefined)) as Inbox | undefined;
+      const inbox = await glanceAtInbox(session, id).catch(() => undefined);
       if (inbox) items.push(...inbox.items);
       else heads[index] = undefined;
     }

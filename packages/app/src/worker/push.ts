@@ -1,5 +1,5 @@
-import { operations } from "@openmates/browser/client";
-import { callOperation, type ErrorData, type Inbox, isPushOn, operation, type Session } from "@openmates/sdk";
+import { glanceAtInbox } from "@openmates/browser/inbox";
+import { type ErrorData, isPushOn, operation, type Session } from "@openmates/sdk";
 import * as z from "zod/mini";
 
 const shared = () => import("../shared/push.ts");
@@ -31,11 +31,8 @@ export const pushOperations = {
     input: () => ({ on: z.optional(z.boolean()), only: z.optional(z.string()), endpoint: z.optional(z.string()) }),
     async run({ on, only, endpoint }, { session }): Promise<PushStatus> {
       const { applySettings, changeSettings, noteTold } = await shared();
-      if (on) {
-        // What waits already is no news.
-        const inbox = await callOperation(session, operations.inbox, { project: only }, { refreshing: true });
-        await noteTold(session, (inbox as Inbox).items);
-      }
+      // What waits already is no news.
+      if (on) await noteTold(session, (await glanceAtInbox(session, only)).items);
       if (on !== undefined)
         await changeSettings(session, ({ off }) =>
           only ? { off: [...off.filter((id) => id !== only), ...(on ? [] : [only])] } : { on },

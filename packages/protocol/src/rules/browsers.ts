@@ -1,7 +1,8 @@
 import type { Change, ChangeOf, ChangeType } from "../changes.ts";
 import { needsComputer } from "../errors.ts";
 import { lapsedTokens, type MemberRow, rowKey } from "../rows.ts";
-import { BRIDGE_LINK } from "../vocabulary.ts";
+import { BRIDGE_LINK, WEB_PUSH_KIND } from "../vocabulary.ts";
+import { isOwnSubscription } from "./records.ts";
 import type { Judging } from "./rule.ts";
 
 /** Records that settle who is trusted, what leaves the encryption, or what a computer has done. */
@@ -22,9 +23,16 @@ const COMPUTERS_RECORDS = [
 const ERASABLE_RECORDS = ["view", "milestone", "schedule", "occurrence", "skill"];
 
 function mayPut({ kind, id }: ChangeOf<"record.put">, { commit, log }: Judging): boolean {
+  if (log.kind === "project" && kind === WEB_PUSH_KIND) return id === commit.device;
   if (log.kind === "project") return !COMPUTERS_RECORDS.includes(kind);
   // The account's computers act on its other records: they fetch projects, and let devices into them.
   return kind === "profile" || (kind === "marks" && id === commit.device);
+}
+
+function mayErase(change: ChangeOf<"record.delete">, judging: Judging): boolean {
+  return (
+    (judging.log.kind === "project" && ERASABLE_RECORDS.includes(change.kind)) || isOwnSubscription(change, judging)
+  );
 }
 
 /** A commit's time is its author's word, so a browser removes only a token that the log shows to have lapsed. */
@@ -62,7 +70,7 @@ const LIMITS: { [Type in ChangeType]: Limit<ChangeOf<Type>> } = {
       (get(rowKey.comment(task, comment))?.account ?? commit.account) === commit.account,
   ],
   "record.put": ["change this", mayPut],
-  "record.delete": ["erase this", ({ kind }, { log }) => log.kind === "project" && ERASABLE_RECORDS.includes(kind)],
+  "record.delete": ["erase this", mayErase],
 };
 
 /** Refuses a change that no browser may make, whatever its account's role. */

@@ -106,7 +106,7 @@ export function judge(commit: Commit, seq: number, rows: Rows): Verdict {
       appendLifecycle: (task, from, to) => lifecycle.push({ change: index, task, from, to }),
     };
     if (device.browser) checkBrowser(change, judging);
-    if (!rule.roles.includes(author.role)) {
+    if (!rule.roles.includes(author.role) && !rule.anyRole?.(change, judging)) {
       fail("FORBIDDEN", `The role ${author.role} cannot do this (${change.type}). Ask one of the project's owners.`);
     }
     if (rule.content && (log.needsEpoch || commit.epoch !== log.epoch)) {

@@ -1,16 +1,22 @@
 import type { ChangeOf } from "../changes.ts";
 import { fail } from "../errors.ts";
 import { rowKey } from "../rows.ts";
-import { BRIDGE_LINK, PEOPLE, ROLES } from "../vocabulary.ts";
+import { BRIDGE_LINK, PEOPLE, ROLES, WEB_PUSH_KIND } from "../vocabulary.ts";
 import { type Judging, type Rule, requireBase } from "./rule.ts";
 
 type RecordName = { kind: string; id: string };
 
+/** From version 2, any device of a project may say whether it has push on. */
+export const isOwnSubscription = ({ kind, id }: RecordName, { commit, log }: Judging): boolean =>
+  kind === WEB_PUSH_KIND && id === commit.device && log.kind === "project" && log.rules > 1;
+
 /** A profile is its member's own, settings are the owners', only people publish, and any other kind is open to all who write. */
-function checkWriter({ kind, id }: RecordName, { commit, author }: Judging): void {
+function checkWriter({ kind, id }: RecordName, judging: Judging): void {
+  const { commit, author } = judging;
   const writes = kind === BRIDGE_LINK ? author.role === "member" : kind !== "settings" && author.role !== "viewer";
   const allowed = author.role === "owner" || (kind === "profile" ? id === commit.account : writes);
-  if (!allowed) fail("FORBIDDEN", `The role ${author.role} cannot change this ${kind} record.`);
+  if (!allowed && !isOwnSubscription({ kind, id }, judging))
+    fail("FORBIDDEN", `The role ${author.role} cannot change this ${kind} record.`);
 }
 
 function reads({ kind, id }: RecordName): string[] {
@@ -33,6 +39,7 @@ export const putRecord: Rule<ChangeOf<"record.put">> = {
 
 export const deleteRecord: Rule<ChangeOf<"record.delete">> = {
   roles: PEOPLE,
+  anyRole: isOwnSubscription,
   reads,
   apply(change, judging) {
     checkWriter(change, judging);

@@ -18,6 +18,8 @@ export interface Judging {
 export interface Rule<Of extends Change> {
   /** Who may make this change at all. */
   roles: readonly Role[];
+  /** True for a change that is open to every role all the same. */
+  anyRole?(change: Of, judging: Judging): boolean;
   /** The first version of the rules that allows this change, if that is not 1. A new field can need one too. */
   since?(change: Of): number;
   /** Whether it carries sealed content, which needs an epoch that no removed device holds. */

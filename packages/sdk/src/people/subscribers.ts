@@ -1,4 +1,4 @@
-import { lazy } from "@openmates/protocol";
+import { lazy, WEB_PUSH_KIND } from "@openmates/protocol";
 import * as z from "zod/mini";
 import { RecordType } from "../replica/records.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -9,7 +9,7 @@ import { rosterOf } from "./roster.ts";
  * claimed it of everyone would be told whom each comment names.
  */
 export const WEB_PUSH = new RecordType({
-  kind: "web-push",
+  kind: WEB_PUSH_KIND,
   schema: lazy(() => z.looseObject({})),
   believedFrom: "writers",
   goesWithTask: false,

@@ -10,10 +10,10 @@ const projectIds = computed(() => activeProjects.value.map(({ project_id }) => p
 
 /** Puts push behind the inbox's bell, and keeps it going for projects that come, go or move. */
 export function offerPush(): void {
-  replaceNotificationSwitch(() => import("./dialog.tsx").then(({ showPush }) => showPush(), showError));
+  replaceNotificationSwitch(() => import("./push-dialog.tsx").then(({ showPush }) => showPush(), showError));
   projectIds.subscribe((ids) => {
     if (!ids || !("Notification" in window) || Notification.permission !== "granted") return;
     // The dialog tries again, and says what is wrong.
-    setTimeout(() => import("./control.ts").then(({ renewPush }) => renewPush()).catch(() => {}), RENEW_AFTER_MS);
+    setTimeout(() => import("./push-control.ts").then(({ renewPush }) => renewPush()).catch(() => {}), RENEW_AFTER_MS);
   });
 }
