@@ -32,6 +32,16 @@ function beadsFile(size: number): string {
   return file;
 }
 
+/** An Asana export in which one task in three is complete. */
+function asanaFile(size: number): string {
+  const rows = sampleTasks(size).map(({ title, dependsOn }, index) =>
+    [index, index % 3 ? "" : "2026-01-05", `"${title.replaceAll('"', '""')}"`, "To do", dependsOn ?? ""].join(),
+  );
+  const file = join(scratchFolder(), "asana.csv");
+  writeFileSync(file, ["Task ID,Completed At,Name,Section/Column,Blocked By (Dependencies)", ...rows].join("\n"));
+  return file;
+}
+
 export async function benchImport({ sizes }: BenchOptions): Promise<void> {
   const rows = sizes.map((size) => {
     const file = beadsFile(size);
@@ -40,13 +50,19 @@ export async function benchImport({ sizes }: BenchOptions): Promise<void> {
     const again = run(openmates(env, "tasks", "import", file)).ms;
     const exported = run(openmates(env, "tasks", "export")).ms;
     const memory = peakMegabytes(openmates(newUserEnv(), "tasks", "import", file));
+    const table = run(openmates(newUserEnv(), "tasks", "import", asanaFile(size))).ms;
     return [
       size.toLocaleString("en"),
       against(first, size >= 10_000 ? (3 * size) / 10_000 : undefined, " s"),
       memory && against(memory, 1024, " MB", 0),
       milliseconds(again),
       milliseconds(exported),
+      milliseconds(table),
     ];
   });
-  printTable("Import and export", ["tasks", "import", "its peak memory", "import again (ms)", "export (ms)"], rows);
+  printTable(
+    "Import and export",
+    ["tasks", "import", "its peak memory", "import again (ms)", "export (ms)", "import a table (ms)"],
+    rows,
+  );
 }

@@ -135,6 +135,12 @@ test("an Ollama that is too old to refuse is not sent what it might cut", async 
   await expect(client.chat("word ".repeat(40_000))).rejects.toThrow(/40,960 tokens.*older than 0.12.6/);
 });
 
+test("a gateway that hides Ollama's own API is spoken to as before", async () => {
+  const { client, server } = await boardWith("ollama", "/v1", { model: "qwen3" }, { behindGateway: true });
+  expect(await client.chat("Hello")).toMatchObject({ complete: true });
+  expect(server.requests.map(({ path }) => path)).toEqual(["/v1/chat/completions", "/api/version"]);
+});
+
 test("doctor tries the model only when asked, and says what is wrong", async () => {
   const { session, server } = await boardWith("openai", "/v1/responses", { model: "gpt-6" });
   const found = async (options) => (await examine(session, options)).checks.find(({ name }) => name === "assistant");

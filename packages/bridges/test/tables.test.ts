@@ -125,7 +125,7 @@ Subitems,Name,Owner,Status,Date,Priority,Item ID (auto generated)
 ,,,,2027-03-01,,
 ,,,,,,
 Done,,,,,,
-${header}
+${header.toUpperCase()}
 Build,,,,,Design,14`,
   );
   expect(tasks).toMatchObject([
@@ -173,7 +173,7 @@ A draft\t\t\t\t\t\t\t\t`,
 
 test("Airtable: a checkbox, and linked records in quotes", async () => {
   const { tasks, statuses } = await read(
-    `Name,Done,Blocked by,Depends on,Due\n"Cut, fold",checked,,,\nGlue,,,,1/25/2027 3:00pm\nPaint,,"""Cut, fold"",Glue",Dry,\nDry,,,,`,
+    `Name,Done,Blocked by,Depends on,Due\n"Cut, fold",checked,,,\nGlue,,,,1/25/2027 3:00pm\nPaint,,"""Cut,\u00a0fold"",Glue",Dry,\nDry,,,,`,
   );
   expect(statuses).toEqual(["done", "todo", "todo", "todo"]);
   expect(tasks[1].due).toBe(seconds("2027-01-25T15:00Z"));

@@ -94,7 +94,8 @@ const gemini = {
 };
 
 const ollama = {
-  "/api/version": (_, { version = "0.24.0" }) => JSON.stringify({ version }),
+  "/api/version": (_, { version = "0.24.0", behindGateway }) =>
+    behindGateway ? undefined : JSON.stringify({ version }),
   "/api/show": (_, { largest = 40_960 }) =>
     JSON.stringify({ model_info: { "general.architecture": "qwen3", "qwen3.context_length": largest } }),
   // This route has no way to ask for a larger context.

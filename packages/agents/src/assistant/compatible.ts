@@ -20,11 +20,12 @@ async function startOf(response: Response): Promise<string> {
  * asked on its own API: at once on its usual port, and elsewhere as soon as a reply gives it away.
  */
 export async function openCompatible(settings: Settings, send: typeof fetch): Promise<ProviderModel> {
-  let ollama: Promise<ProviderModel | undefined> | undefined;
+  /** Null once the server is known to lack Ollama's own API. */
+  let ollama: ProviderModel | null | undefined;
   let isOllama = chooseProvider(settings).provider === "ollama";
   const peeking: typeof fetch = async (url, options) => {
     const response = await send(url, options);
-    if (response.ok && !ollama) isOllama = OLLAMA_MARK.test(await startOf(response));
+    if (response.ok && ollama === undefined) isOllama = OLLAMA_MARK.test(await startOf(response));
     return response;
   };
   const { url: baseURL, apiKey, model } = settings;
@@ -36,13 +37,11 @@ export async function openCompatible(settings: Settings, send: typeof fetch): Pr
       specificationVersion: "v3",
       async wrapStream({ doStream, params }) {
         const first = isOllama ? undefined : await doStream();
-        if (isOllama) {
-          ollama ??= import("./ollama.ts").then(({ openOllama }) => openOllama(settings, send, params.abortSignal));
-        }
-        const native = await ollama;
-        if (!native) return first ?? doStream();
+        if (isOllama && ollama === undefined)
+          ollama = (await (await import("./ollama.ts")).openOllama(settings, send, params.abortSignal)) ?? null;
+        if (!ollama) return first ?? doStream();
         first?.stream.cancel().catch(() => {});
-        return native.doStream(params);
+        return ollama.doStream(params);
       },
     },
   });

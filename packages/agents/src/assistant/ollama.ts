@@ -1,4 +1,5 @@
 // By default Ollama has a small context, and drops what does not fit. Here it gets room, or refuses.
+import { APICallError } from "ai";
 import { createOllama } from "ollama-ai-provider-v2";
 import type { ProviderModel } from "./model.ts";
 import { chooseProvider } from "./provider.ts";
@@ -62,10 +63,12 @@ export async function openOllama(
   const { baseURL } = chooseProvider({ ...settings, api: "ollama" });
   const headers: Record<string, string> = apiKey ? { authorization: `Bearer ${apiKey}` } : {};
   async function ask<Answer>(path: string, options?: RequestInit): Promise<Partial<Answer>> {
-    const response = await send(baseURL + path, { ...options, headers, signal }).catch((error) => {
-      throw signal?.aborted ? error : new Error(`Ollama is not running there (${error.cause?.code ?? error.message})`);
+    const url = baseURL + path;
+    const response = await send(url, { ...options, headers, signal }).catch((error) => {
+      signal?.throwIfAborted();
+      const message = `Ollama does not answer there (${error.cause?.code ?? error.message})`;
+      throw new APICallError({ message, url, requestBodyValues: {}, isRetryable: true });
     });
-    if (response.status >= 500) throw new Error(`Ollama is not ready (HTTP ${response.status})`);
     return (await response.json().catch(() => undefined)) ?? {};
   }
   const { version } = await ask<{ version: unknown }>("/version");

@@ -28,7 +28,7 @@ function rewrite({ header, rows }: Table, names: readonly string[], change: (cel
 
 const asana: Dialect = { dateDecides: true, parentIsAbove: true, allowsUntitled: true };
 
-const LABEL_COLOUR = / ?\((green|yellow|orange|red|purple|blue|sky|lime|pink|black|null)(_light|_dark)?\)(?=,|$)/g;
+const LABEL_COLOUR = /\s?\((green|yellow|orange|red|purple|blue|sky|lime|pink|black|null)(_light|_dark)?\)(?=,|$)/g;
 
 const trello: Dialect = {
   // A label that has only a colour goes by that.

@@ -13,6 +13,8 @@ export function plainId(text: string): string {
   return /^\d+\.0$|^\d(\.\d+)?e\+\d+$/i.test(id) ? String(Number(id)) : id;
 }
 
+const plainSpaces = (text: string): string => text.replace(/\s+/g, " ").trim();
+
 export class TaskNames {
   /** Null for a title that several tasks share. */
   readonly #keys = new Map<string, string | null>();
@@ -20,13 +22,17 @@ export class TaskNames {
 
   constructor(tasks: { task: SourceTask; otherNames: string[] }[], warnings: Warnings) {
     this.#warnings = warnings;
-    for (const { task } of tasks) this.#keys.set(task.title, this.#keys.has(task.title) ? null : task.key);
-    for (const { task, otherNames } of tasks) for (const name of otherNames) this.#keys.set(name, task.key);
-    for (const { task } of tasks) if (task.id) this.#keys.set(task.id, task.key);
+    for (const { task } of tasks) {
+      const title = plainSpaces(task.title);
+      this.#keys.set(title, this.#keys.has(title) ? null : task.key);
+    }
+    for (const { task, otherNames } of tasks)
+      for (const name of otherNames) this.#keys.set(plainSpaces(name), task.key);
+    for (const { task } of tasks) if (task.id) this.#keys.set(plainSpaces(task.id), task.key);
   }
 
   #find(typed: string): string | null | undefined {
-    const name = typed.trim();
+    const name = plainSpaces(typed);
     if (this.#keys.has(name)) return this.#keys.get(name);
     // Airtable puts quotes around a title that holds a comma.
     const bare = /^".*"$/s.test(name) ? name.slice(1, -1).replaceAll('""', '"') : name.replace(/^#/, "");

@@ -38,7 +38,7 @@ function parseRows(text: string, delimiter: string, sampleOnly: boolean): Table[
     // Empty rows are dropped as they come, so that a file of nothing else takes no memory.
     skip_empty_lines: true,
     on_record(cells, { records, empty_lines }) {
-      if (cells.some((cell) => cell.trim())) rows.push({ number: records + empty_lines, cells });
+      if (cells.some((cell) => cell.trim()) && !isNoRow(cells)) rows.push({ number: records + empty_lines, cells });
       checkCount(rows.length, LIMITS.importRecords, "rows");
       return null;
     },
@@ -74,7 +74,7 @@ const isNoRow = (cells: string[]): boolean => cells.length <= 2 && /^(sep=|```\w
 function belowHeader(all: Table["rows"], at: number): Table {
   const names = all[at]?.cells ?? [];
   const isHeader = (cells: string[]) => names.length > 1 && names.every((name, column) => name === cells[column]);
-  const rows = all.slice(at + 1).filter(({ cells }) => !isNoRow(cells) && !isHeader(cells));
+  const rows = all.slice(at + 1).filter(({ cells }) => !isHeader(cells));
   return { header: new Header(names.map(tidy)), rows };
 }
 
@@ -92,7 +92,7 @@ export function parseTable(text: string, { dates, warnings }: Reading): Table {
   const isGrouped = hasGroups(all, at);
   for (const { cells } of all.slice(0, isGrouped ? at - 1 : at)) {
     const text = cells.filter((cell) => cell.trim()).join(" ");
-    if (!isNoRow(cells)) warnings.add("Rows above the header were left out", quoted(text));
+    warnings.add("Rows above the header were left out", quoted(text));
   }
   const { header, rows } = isGrouped ? joinGroups(all, at, warnings) : belowHeader(all, at);
   for (const row of rows) {
