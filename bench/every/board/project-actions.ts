@@ -113,6 +113,8 @@ export const NO_ACTION = {
   "skills.approve": FOREIGN_TEXT,
   "schedules.approve": FOREIGN_TEXT,
   "projects.admit": "offered only once someone has answered an invitation",
+  "runner.trust": "offered only once a browser has joined",
+  "runner.untrust": "offered only once a browser has joined",
   "projects.upgrade": "offered only for a project from an earlier release",
   "inbox.read": "offered only for what another member has done",
   "inbox.snooze": "offered only for what another member has done",

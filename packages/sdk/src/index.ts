@@ -149,14 +149,16 @@ export {
   type Author,
   authorOf,
   commentAuthors,
+  deviceCheck,
   type FieldAuthors,
   fieldAuthors,
   fieldEdits,
   ownWordsCheck,
 } from "./people/authors.ts";
+export { browserDevices, browserTrust, setBrowserTrust, untrustedBrowsers } from "./people/browser-trust.ts";
 export { describeAuthor, describeAuthors, memberNameFor, type Reader, shortName } from "./people/describe-authors.ts";
 export { VOUCH } from "./people/records.ts";
-export { formerDevices, isRemoved, type RemovedDevice, removedDevices } from "./people/removed-devices.ts";
+export { formerDevices, type RemovedDevice, removedDevices, signedByAny } from "./people/removed-devices.ts";
 export {
   deviceRows,
   isBrowser,

@@ -66,6 +66,9 @@ export interface RunnerServices extends Extensions {
   runner?(): Promise<LocalRunner>;
 }
 
+/** The same as having a `localRunner`, without loading it. */
+export const canRunAgents = ({ services }: Session): boolean => !!(services as RunnerServices).runner;
+
 /** Undefined on a device that cannot run agents. */
 export const localRunner = ({ services }: Session): Promise<LocalRunner> | undefined =>
   (services as RunnerServices).runner?.();

@@ -1,52 +1,12 @@
-import {
-  ACTIVE_AIS,
-  fail,
-  hasCode,
-  isFuture,
-  keysOf,
-  lazy,
-  memberName,
-  type Project,
-  type ProjectView,
-  RecordType,
-  readSlot,
-  retryWith,
-  rosterOf,
-  suggest,
-} from "@openmates/sdk";
+import { hasCode, isFuture, lazy, type Project, readSlot } from "@openmates/sdk";
 import * as z from "zod/mini";
-import { type LocalRunner, localRunner } from "./local-runner.ts";
+import { localRunner } from "./local-runner.ts";
 import { foldersOf, readSettings } from "./settings.ts";
 
 export const HEARTBEAT_SLOT = "heartbeat";
 export const HEARTBEAT_SECONDS = 15;
 /** Several missed beats, and room for clocks that differ. */
 export const SILENCE_SECONDS = 90;
-
-const computerSchema = lazy(() =>
-  z.object({ name: z.string(), agents: z.array(z.enum(ACTIVE_AIS)), folders: z.array(z.string()) }),
-);
-
-const itsAccount =
-  (view: ProjectView, device: string) =>
-  async ({ account }: { account: string }): Promise<boolean> =>
-    account === (await view.ownerOfDevice(device));
-
-/** What a device on which a runner has been says of itself, under the device's id. */
-export const COMPUTER = new RecordType({
-  kind: "computer",
-  schema: computerSchema,
-  believedFrom: itsAccount,
-  goesWithTask: false,
-});
-
-/** Which copy of a device's state folder may work as that computer, under the device's id. */
-export const ACTIVE_COPY = new RecordType({
-  kind: "active-copy",
-  schema: lazy(() => z.object({ place: z.string() })),
-  believedFrom: itsAccount,
-  goesWithTask: false,
-});
 
 export const heartbeatSchema = lazy(() =>
   z.object({
@@ -61,16 +21,7 @@ export const heartbeatSchema = lazy(() =>
   }),
 );
 
-export type ComputerValue = z.output<ReturnType<typeof computerSchema>>;
 export type Heartbeat = z.output<ReturnType<typeof heartbeatSchema>>;
-
-export interface KnownComputer extends ComputerValue {
-  id: string;
-  owner: string;
-  ownerName: string;
-  /** False if its account has never described it. */
-  described: boolean;
-}
 
 export interface Presence extends Heartbeat {
   lastSeen: number;
@@ -80,49 +31,6 @@ export interface Presence extends Heartbeat {
 export interface Presences extends Map<string, Presence> {
   /** Whether nothing is at work there. With the relay out of reach, that is known only of this computer. */
   isDown(device: string): boolean;
-}
-
-/** A device as its own account describes it. */
-export async function readComputer(view: ProjectView, id: string): Promise<KnownComputer> {
-  const owner = (await view.ownerOfDevice(id)) ?? "";
-  let value: ComputerValue | undefined;
-  for (const key of await keysOf(view, id)) value = (await COMPUTER.read(view, key))?.value ?? value;
-  const unknown = { name: id.slice(0, 8), agents: [], folders: [] };
-  return { ...(value ?? unknown), id, owner, ownerName: await memberName(view, owner), described: !!value };
-}
-
-/** The project's current devices on which a runner has been. */
-export async function readComputers(view: ProjectView): Promise<KnownComputer[]> {
-  const devices = Object.values(await rosterOf(view)).flatMap((member) => member.devices);
-  const computers: KnownComputer[] = [];
-  for (const device of devices) computers.push(await readComputer(view, device));
-  return computers.filter(({ described }) => described);
-}
-
-export async function resolveComputer(view: ProjectView, typed: string): Promise<string> {
-  const wanted = typed.trim().toLowerCase();
-  const computers = await readComputers(view);
-  const byId = computers.filter(({ id }) => wanted.length >= 8 && id.startsWith(wanted));
-  const [found, ...others] = byId.length > 0 ? byId : computers.filter(({ name }) => name.toLowerCase() === wanted);
-  if (found && others.length > 0) {
-    const ids = [found, ...others].map(({ id, ownerName }) => `${id.slice(0, 8)} (${ownerName})`).join(", ");
-    fail("AMBIGUOUS_ID", `Several computers are called "${typed}". Use an id: ${ids}.`);
-  }
-  return (
-    found?.id ??
-    fail("NOT_FOUND", `No runner has been on a computer called "${typed}".`, suggest("See", "runner.status"))
-  );
-}
-
-/** Where a run goes when no computer is named: to this one or, from a browser, to the account's only one. */
-export async function defaultComputer(view: ProjectView, runner: LocalRunner | undefined): Promise<string> {
-  if (runner) return view.device;
-  const own = (await readComputers(view)).filter(({ owner }) => owner === view.account);
-  if (own[0] && own.length === 1) return own[0].id;
-  const cause = own[0]
-    ? `You have several computers: ${own.map(({ name }) => name).join(", ")}.`
-    : "No runner has been on a computer of yours.";
-  return fail("USAGE", cause, { field: "on", ...retryWith("To name one", { on: null }) });
 }
 
 /** Whether a runner is up on this computer, and has a folder for this project. */

@@ -1,4 +1,11 @@
-import { type Author, hashFields, ownAccounts, type ProjectView, type TaskSummary } from "@openmates/sdk";
+import {
+  type Author,
+  hashFields,
+  ownAccounts,
+  type ProjectView,
+  type TaskSummary,
+  untrustedBrowsers,
+} from "@openmates/sdk";
 import type { Trust } from "../computer/settings.ts";
 import { allRunsOf, isRunsComputer, type StoredRun, verdictOn } from "../records/run.ts";
 import { trustCheck } from "../trust/authors.ts";
@@ -53,11 +60,12 @@ export async function judgeConsent(
     for (const { id } of await sourcesOf(view, one)) sources.add(id);
   for (const id of sources) runs.push(...(await allRunsOf(view, id)));
 
-  const own = await ownAccounts(view);
+  // A run on another computer holds the verdicts of browsers that only that one trusts.
+  const [own, browsers] = [await ownAccounts(view), await untrustedBrowsers(view)];
   const verdicts = new Map<string, string>();
   for (const order of runs.flatMap(({ orders }) => orders).sort((a, b) => a.seq - b.seq)) {
-    if (own.includes(order.account) && "hashes" in order)
-      for (const hash of order.hashes) verdicts.set(hash, order.type);
+    const isHeeded = own.includes(order.account) && (order.type === "deny" || !browsers.has(order.device));
+    if (isHeeded && "hashes" in order) for (const hash of order.hashes) verdicts.set(hash, order.type);
   }
   // Those count as the computer's own.
   const isTrusted = (author: Author): boolean =>

@@ -4,6 +4,7 @@ import {
   authorOf,
   type ChangeOf,
   commentVersions,
+  deviceCheck,
   fieldEdits,
   filesOf,
   hashFields,
@@ -13,7 +14,6 @@ import {
   milestoneText,
   PROMPT_FIELDS,
   type ProjectView,
-  removedDevices,
   type TaskSummary,
   TEXT_FIELDS,
   type TextField,
@@ -85,7 +85,7 @@ async function deletionPieces(
   const device = await view.signerOf(seq);
   const isOwn =
     device === (await view.signerOf(event.at[0])) ||
-    (account === event.account && !(await removedDevices(view)).has(device));
+    (account === event.account && (await deviceCheck(view))({ account, device }));
   if (isOwn && !(await approvedBetween(view, task, event.at[0], seq))) return [];
   const whose =
     event.account === view.account ? "of yours" : event.account === account ? "of their own" : "of another member's";

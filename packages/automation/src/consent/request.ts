@@ -5,16 +5,16 @@ import {
   assigneeAfter,
   authorOf,
   idsOf,
-  isRemoved,
   keysOf,
   type LogEvent,
   nameOf,
   type ProjectView,
   removedDevices,
+  signedByAny,
   type TaskSummary,
 } from "@openmates/sdk";
 import { MEMORY, MEMORY_ID } from "../records/memory.ts";
-import { lastMove, REQUEST, RUN, runsOf, type StoredRun } from "../records/run.ts";
+import { isRunsComputer, lastMove, REQUEST, RUN, runsOf, type StoredRun } from "../records/run.ts";
 import { SKILL, skillId } from "../records/skill.ts";
 import { splitBehind } from "../records/split.ts";
 import { signer } from "../trust/authors.ts";
@@ -72,7 +72,8 @@ async function copiedFrom(view: ProjectView, run: StoredRun): Promise<StoredRun 
   }
 }
 
-const isAutomatic = (run: StoredRun): boolean => run.automatic && run.sender === run.owner;
+/** Only a run's own computer can say that nobody sent it. */
+const isAutomatic = (run: StoredRun): boolean => run.automatic && isRunsComputer(run, run.sender, run.senderDevice);
 
 /** What a run is asked to work with, and everyone who chose that or started it, before entry `until`. */
 async function requestOf(view: ProjectView, task: TaskSummary, run: StoredRun | undefined, until = Infinity) {
@@ -116,7 +117,7 @@ async function removedSources(view: ProjectView, task: TaskSummary, run: StoredR
     ...(await MEMORY.authorsBefore(view, MEMORY_ID, began)),
     ...(run.skill ? await SKILL.authorsBefore(view, await skillId(view, run.skill), began) : []),
   ];
-  return sources.filter((author) => isRemoved(since, author));
+  return sources.filter((author) => signedByAny(since, author));
 }
 
 /** The request for a run, as a text to consent to. With no run yet, auto-claim asks. Once a run has begun, it has one only after a removal. */

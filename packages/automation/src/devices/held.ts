@@ -7,6 +7,7 @@ import {
   type RemovedDevice,
   roleOf,
   type TaskSummary,
+  untrustedBrowsers,
 } from "@openmates/sdk";
 import { settingsOf, type Trust } from "../computer/settings.ts";
 import { judgeConsent } from "../consent/consent.ts";
@@ -19,7 +20,7 @@ import { isUsable, readSkills, SKILL } from "../records/skill.ts";
 import type { HeldItem } from "../results/devices.ts";
 import { holdOn } from "../schedules/hold.ts";
 import { isOpen } from "../states.ts";
-import { admittedInDoubt, memberCheck } from "../trust/authors.ts";
+import { admittedInDoubt, countsHere } from "../trust/authors.ts";
 import { type TrustPolicy, trustPolicy } from "../trust/shared-records.ts";
 import { footprintOf } from "./footprint.ts";
 
@@ -28,10 +29,9 @@ export type Held = Omit<HeldItem, "project">;
 const TASKS_AT_ONCE = 200;
 
 /** Whether what a device wrote counted on this computer before its removal. */
-export async function countedHere(view: ProjectView, { account }: RemovedDevice): Promise<boolean> {
-  const { trust } = await settingsOf(view);
-  const counts = await memberCheck(view, { ...trust, members: [...(trust?.members ?? []), ...(trust?.mergers ?? [])] });
-  return counts(account);
+export async function countedHere(view: ProjectView, { id, account }: RemovedDevice): Promise<boolean> {
+  const counts = await countsHere(view, (await settingsOf(view)).trust);
+  return counts(account) && !(await untrustedBrowsers(view)).has(id);
 }
 
 async function* heldSchedules(view: ProjectView, policy: TrustPolicy, device: string): AsyncGenerator<Held> {

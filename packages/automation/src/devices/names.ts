@@ -1,6 +1,6 @@
-import { deviceNames, memberName, type ProjectView, type RemovedDevice, type Session } from "@openmates/sdk";
+import { deviceNames, memberName, type ProjectView, type Session } from "@openmates/sdk";
 
-export type DeviceNamer = (view: ProjectView, device: RemovedDevice) => Promise<string>;
+export type DeviceNamer = (view: ProjectView, device: { id: string; account: string }) => Promise<string>;
 
 /** Makes the function that names a device. Only its own account knows what it was called. */
 export async function deviceNamer(session: Session): Promise<DeviceNamer> {

@@ -6,7 +6,8 @@ import {
   presentRelated,
   type TaskSummary,
 } from "@openmates/sdk";
-import { type Presences, readComputer, readPresence } from "../computer/presence.ts";
+import { readComputer } from "../computer/description.ts";
+import { type Presences, readPresence } from "../computer/presence.ts";
 import { runIds, type StoredRun, stateOf } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
 import { isInterrupted, isUnderWay } from "../runs/present.ts";

@@ -7,7 +7,9 @@ import {
   type ProjectView,
   readInbox,
   removedDevices,
+  rosterOf,
 } from "@openmates/sdk";
+import { canRunAgents } from "../computer/local-runner.ts";
 import { deviceNamer } from "../devices/names.ts";
 import { RUN } from "../records/run.ts";
 import { stoppedAssistant } from "./assistant.ts";
@@ -45,7 +47,15 @@ export async function listInbox(input: InboxRequest, context: Context): Promise<
     withRuns.add(view.project);
     return (await runs()).runEntries(view, now, others);
   };
-  const sources = [ofRuns, stoppedAssistant(session), removed];
+  const asked = new Set<string>();
+  const browsers: InboxSource = async (view, _now, others) => {
+    if (!canRunAgents(session) || !Object.values(await rosterOf(view)).some((seat) => seat.browsers?.length))
+      return others;
+    const entries = await (await import("./browsers.ts")).browserEntries(view, nameOf);
+    // One answer holds in all projects.
+    return [...others, ...entries.filter(({ browser_id }) => asked.size < asked.add(browser_id).size)];
+  };
+  const sources = [ofRuns, stoppedAssistant(session), removed, browsers];
   const ran = await Promise.all(projects.map((project) => project.readConfirmed(hasRuns).catch(() => false)));
   if (ran.includes(true)) sources.splice(1, 0, await (await interrupted()).interruptedRuns(projects));
   const { items: all, errors, ...more } = await readInbox({ project: named, all: input.all }, context, sources);

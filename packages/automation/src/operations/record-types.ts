@@ -1,4 +1,4 @@
-import { ACTIVE_COPY, COMPUTER } from "../computer/presence.ts";
+import { ACTIVE_COPY, COMPUTER } from "../computer/description.ts";
 import { MEMORY } from "../records/memory.ts";
 import { ORDERS, OUTPUT, RUN } from "../records/run.ts";
 import { OCCURRENCE, SCHEDULE } from "../records/schedule.ts";

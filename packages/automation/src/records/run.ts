@@ -15,6 +15,7 @@ import {
   suggest,
   type TaskSummary,
 } from "@openmates/sdk";
+import { heedsDevice } from "../computer/description.ts";
 import { isOpen, type RunState } from "../states.ts";
 import {
   type OrderValue,
@@ -113,11 +114,24 @@ export const runId = (task: string, number: number): string => `${task}-${number
 /** The orders that still count after their device is removed. Most only stop a run, and a merge then waits for the owner. */
 const OUTLAST_REMOVAL: OrderValue["type"][] = ["stop", "lost", "deny", "merge"];
 
-async function readOrders(view: ProjectView, id: string): Promise<Order[]> {
+/** The orders that count from a browser that the run's computer does not trust. The last four it refuses, saying why. */
+const FROM_ANY_BROWSER: OrderValue["type"][] = [
+  "stop",
+  "lost",
+  "deny",
+  "snooze",
+  "merge",
+  "publish",
+  "submit",
+  "include",
+];
+
+async function readOrders(view: ProjectView, id: string, computer: string): Promise<Order[]> {
   const orders: Order[] = [];
   for await (const { value, account, seq, time } of ORDERS.versions(view, id, { oldestFirst: true })) {
     const device = await view.signerOf(seq);
-    if (OUTLAST_REMOVAL.includes(value.type) || !(await removedDevices(view)).has(device))
+    if (!OUTLAST_REMOVAL.includes(value.type) && (await removedDevices(view)).has(device)) continue;
+    if (FROM_ANY_BROWSER.includes(value.type) || (await heedsDevice(view, computer, device)))
       orders.push({ ...value, account, device, seq, time });
   }
   return orders;
@@ -149,7 +163,7 @@ export async function readRun(view: ProjectView, id: string): Promise<StoredRun 
     id,
     task,
     number: Number(number),
-    orders: await readOrders(view, id),
+    orders: await readOrders(view, id, computer),
   };
 }
 

@@ -102,6 +102,8 @@ export interface RunnerSettings {
     mergers: string[];
     /** The logins on the forge whose review comments and checks may reach an agent, besides this computer's own. */
     forge_users: string[];
+    /** The project's browser devices that this computer takes at their account's word. */
+    browsers: string[];
   };
 }
 

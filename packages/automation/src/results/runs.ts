@@ -44,6 +44,8 @@ export interface Run {
   computer: Pick<ComputerInfo, "computer_id" | "name" | "owner" | "online">;
   /** Whether the caller owns that computer, and so may approve and deny. */
   can_approve: boolean;
+  /** This device's id, if it is a browser that the run's computer does not trust. It can then stop and deny, but not approve. */
+  untrusted_browser?: string;
   /** The agent. Null until it begins, if none was named. */
   agent: ActiveAi | null;
   /** The model, if one was chosen. */

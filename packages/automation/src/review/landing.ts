@@ -9,8 +9,9 @@ import {
   resolveTask,
   type Task,
 } from "@openmates/sdk";
+import { readComputer, requireHeeded } from "../computer/description.ts";
 import { localRunner } from "../computer/local-runner.ts";
-import { type Presence, readComputer, readPresence } from "../computer/presence.ts";
+import { type Presence, readPresence } from "../computer/presence.ts";
 import { landedIds, newestRun, orderIntent, RUN, readRun, type StoredRun, stateOf } from "../records/run.ts";
 import type { ApprovedTask, LandingQueue, LandingReview, QueueItem } from "../results/landing.ts";
 import { downloadText } from "../runs/blobs.ts";
@@ -88,6 +89,7 @@ export async function listQueue({ retry }: { retry?: boolean }, context: Context
     await project.land(async (view) => {
       if (!(await mayDecide(view, view.account))) fail("FORBIDDEN", "Only an owner or a member can ask for that.");
       const entries = await readQueues(view);
+      for (const { run, delay } of entries) if (delay) await requireHeeded(view, run.computer);
       own = entries.flatMap(({ run }) => (run.computer === view.device ? run.task : []));
       return entries.flatMap(({ run, delay }) => (delay ? orderIntent(run, { type: "recheck" }) : []));
     });

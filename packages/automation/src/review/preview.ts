@@ -1,6 +1,6 @@
 import { type Context, fail, nameOf, resolveTask } from "@openmates/sdk";
+import { COMPUTER } from "../computer/description.ts";
 import { localRunner } from "../computer/local-runner.ts";
-import { COMPUTER } from "../computer/presence.ts";
 import type { Preview } from "../results/review.ts";
 import { runUnderReview } from "./record.ts";
 

@@ -10,6 +10,7 @@ import {
   versionWritten,
 } from "@openmates/sdk";
 import * as z from "zod/mini";
+import { heedsDevice } from "../computer/description.ts";
 import { newestRun, type Order, ordersCountFrom, runsOf, type StoredRun } from "../records/run.ts";
 import { diffSchema, list, orNull } from "../records/run-schema.ts";
 import type { CommitText, ReviewRequest } from "../results/review.ts";
@@ -128,7 +129,8 @@ export async function presentRequest(
   const error = (!pending && task.status === "awaiting_approval" && run.answer?.error) || null;
   const order = pending ?? (error && reviewOrders(run).find(({ seq }) => seq === run.answer?.order));
   if (!order) return null;
-  const asker = { asked_by: await memberName(view, order.account), needs_trust: order.account !== run.owner };
+  const isOwners = order.account === run.owner && (await heedsDevice(view, run.computer, order.device));
+  const asker = { asked_by: await memberName(view, order.account), needs_trust: !isOwners };
   const paths = "paths" in order ? order.paths : [];
   return { type: order.type, paths, ...asker, state: pending ? "pending" : "failed", error };
 }

@@ -11,6 +11,7 @@ import {
   retryWith,
   type TaskSummary,
 } from "@openmates/sdk";
+import { requireHeeded } from "../computer/description.ts";
 import { localRunner } from "../computer/local-runner.ts";
 import { readPresence } from "../computer/presence.ts";
 import { orderIntent, RUN, type StoredRun } from "../records/run.ts";
@@ -98,7 +99,10 @@ async function reportOnRunAgain(task: TaskSummary, run: StoredRun, context: Cont
   const project = await context.project();
   if (task.status !== "awaiting_approval")
     fail("INVALID_STATE", `The task is ${task.status}, so its report cannot be made again.`);
-  await project.land(async () => [orderIntent(run, { type: "report" })]);
+  await project.land(async (view) => {
+    await requireHeeded(view, run.computer);
+    return [orderIntent(run, { type: "report" })];
+  });
   if (run.computer === project.session.device.id)
     await (await localRunner(context.session))?.attend(context, task.id, ["report"]);
 }

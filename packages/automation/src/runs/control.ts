@@ -11,6 +11,7 @@ import {
   suggest,
   type TaskSummary,
 } from "@openmates/sdk";
+import { requireHeeded } from "../computer/description.ts";
 import { piecesOfRun } from "../consent/consent.ts";
 import {
   holdsTask,
@@ -101,8 +102,9 @@ export async function snooze({ id, ...input }: { id: string; until?: string | nu
 }
 
 export function finish({ id }: { id: string }, context: Context) {
-  return direct(context, id, ({ run, name }) => {
+  return direct(context, id, async ({ view, run, name }) => {
     if (!run.work) fail("INVALID_STATE", `${name} has not begun, so it has nothing to hand in.`);
+    await requireHeeded(view, run.computer);
     return [orderIntent(run, { type: "finish" })];
   });
 }
@@ -119,6 +121,7 @@ export function decide(type: "approve" | "deny", { id, hash }: { id: string; has
     if (run.owner !== view.account) {
       fail("FORBIDDEN", `Only ${await memberName(view, run.owner)}, whose computer runs ${name}, can ${type} this.`);
     }
+    if (type === "approve") await requireHeeded(view, run.computer);
     const requests = [run.question?.kind === "permission" ? run.question : null, run.approval].flatMap((request) =>
       request && !verdictOn(run, request.hash) ? request : [],
     );

@@ -9,7 +9,8 @@ import {
   suggest,
   type TaskSummary,
 } from "@openmates/sdk";
-import { type Presences, readComputer, readPresence } from "../computer/presence.ts";
+import { heedsDevice, readComputer } from "../computer/description.ts";
+import { type Presences, readPresence } from "../computer/presence.ts";
 import { piecesOfRun } from "../consent/consent.ts";
 import {
   resolveRun,
@@ -91,6 +92,7 @@ export async function presentRun(
     sent_by: await memberName(view, run.sender),
     computer: { computer_id: computer.id, name: computer.name, owner: computer.ownerName, online },
     can_approve: run.owner === view.account,
+    ...(!(await heedsDevice(view, run.computer, view.device)) && { untrusted_browser: view.device }),
     agent: run.agent,
     model: run.model,
     fallback_model: run.fallbackModel,

@@ -15,8 +15,8 @@ import {
   suggest,
   type TaskSummary,
 } from "@openmates/sdk";
+import { defaultComputer, resolveComputer } from "../computer/description.ts";
 import { localRunner } from "../computer/local-runner.ts";
-import { defaultComputer, resolveComputer } from "../computer/presence.ts";
 import { requireFolder } from "../computer/settings.ts";
 import { holdsTask, newestRun, newRunIntent, resolveRun, runName, type StoredRun, stateOf } from "../records/run.ts";
 import { NAME_PATTERN, type RunRequest } from "../records/run-schema.ts";

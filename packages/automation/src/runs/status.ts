@@ -10,8 +10,9 @@ import {
   suggest,
   type TaskSummary,
 } from "@openmates/sdk";
+import { readComputer, readComputers } from "../computer/description.ts";
 import { localRunner } from "../computer/local-runner.ts";
-import { type Presence, readComputer, readComputers, readPresence } from "../computer/presence.ts";
+import { type Presence, readPresence } from "../computer/presence.ts";
 import { limitsOf, readSettings } from "../computer/settings.ts";
 import { tokensToday } from "../computer/spending.ts";
 import { lastMove, newestRun, type StoredRun, stateOf, verdictOn } from "../records/run.ts";

@@ -16,8 +16,8 @@ import {
   suggest,
   toHex,
 } from "@openmates/sdk";
+import { defaultComputer, resolveComputer } from "../computer/description.ts";
 import { localRunner } from "../computer/local-runner.ts";
-import { defaultComputer, resolveComputer } from "../computer/presence.ts";
 import { requireFolder } from "../computer/settings.ts";
 import { NAME_PATTERN } from "../records/run-schema.ts";
 import {

@@ -1,7 +1,7 @@
 import {
   type Author,
+  deviceCheck,
   deviceRows,
-  isRemoved,
   ownAccounts,
   type ProjectView,
   removedDevices,
@@ -51,8 +51,13 @@ export async function memberCheck(view: ProjectView, trust: Trust = {}): Promise
     (account in roster && (doubted?.has(account) === false || !!trust.members?.includes(account)));
 }
 
+/** Makes the test of whether this computer acts on a member's text or on their approvals of work. */
+export function countsHere(view: ProjectView, trust: Trust = {}): Promise<(account: string) => boolean> {
+  return memberCheck(view, { ...trust, members: [...(trust.members ?? []), ...(trust.mergers ?? [])] });
+}
+
 /** Makes the test of whether an author's text may reach an agent on this computer unasked. */
 export async function trustCheck(view: ProjectView, trust: Trust = {}): Promise<(author: Author) => boolean> {
-  const [trustsMember, removed] = [await memberCheck(view, trust), await removedDevices(view)];
-  return (author) => trustsMember(author.account) && !isRemoved(removed, author) && trustsOrigin(author, trust.origins);
+  const [trustsMember, speaksFor] = [await memberCheck(view, trust), await deviceCheck(view)];
+  return (author) => trustsMember(author.account) && speaksFor(author) && trustsOrigin(author, trust.origins);
 }

@@ -179,7 +179,7 @@ export const runnerCommands = fromOperations({
     print: runnerSettingsText,
   },
   "runner.trust": {
-    examples: ["runner trust sam", "runner trust sam --merge", "runner trust --all"],
+    examples: ["runner trust sam", "runner trust sam --merge", "runner trust --all", "runner trust --device phone"],
     print: runnerSettingsText,
   },
   "runner.untrust": { examples: ["runner untrust sam"], print: runnerSettingsText },

@@ -43,6 +43,12 @@ export async function inboxText(inbox: OutputOf<"inbox">, cli: Cli): Promise<str
     items.length > 0 ? await table(cli.out, items, columns) : "Nothing waits for you.",
     items.some(({ kind }) => kind === "removed_device") &&
       `To see what a removed device wrote, and vouch for it: ${cli.command("devices.removed")}`,
+    (items as { browser_id?: string }[]).flatMap(({ browser_id }) => {
+      const input = { device: browser_id?.slice(0, 8) };
+      return browser_id
+        ? `To trust that browser: ${cli.command("runner.trust", input)}\nTo refuse: ${cli.command("runner.untrust", input)}`
+        : [];
+    }),
     items.some(({ kind }) => kind === "queue_paused") && `To see what the check printed: ${cli.command("tasks.queue")}`,
     items.some(({ kind }) => kind === "run_interrupted") &&
       `To go on with an interrupted run, on its computer: ${cli.command("runner.start")}`,

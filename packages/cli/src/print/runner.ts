@@ -31,7 +31,7 @@ export async function runnerStatusText({ runner, computers, unattended }: Runner
 }
 
 export function runnerSettingsText({ settings }: { settings: RunnerSettings }): string {
-  const { all, members, origins, mergers, forge_users } = settings.trusted;
+  const { all, members, origins, mergers, forge_users, browsers } = settings.trusted;
   const trusted = [all ? "all members" : "you", ...members, ...origins.map((origin) => `${origin} text`)];
   const each = (items: (string | null)[]): string => items.map((item) => line(item ?? "")).join("\n");
   const folders = each(Object.entries(settings.folders).map(([name, path]) => `${name}: ${path}`));
@@ -56,6 +56,7 @@ export function runnerSettingsText({ settings }: { settings: RunnerSettings }): 
     ["Link commits", settings.link_commits ? "on" : "off"],
     ["Notify", each([settings.notify])],
     ["Trusted", line(trusted.join(", "))],
+    ["Trusted browsers", line(browsers.join(", "))],
     ["May also merge", line(mergers.join(", "))],
     ["Trusts on the forge", line(forge_users.join(", "))],
   ]);

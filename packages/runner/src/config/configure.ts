@@ -2,6 +2,7 @@ import { accessSync, constants, existsSync, mkdirSync, realpathSync } from "node
 import { resolve } from "node:path";
 import { isInside, realPaths } from "@openmates/agents/sandbox";
 import { computerOf, homeOf } from "@openmates/agents/system";
+import { trustedBrowsers } from "@openmates/automation/computer/description";
 import {
   DEFAULT_FOLDER,
   foldersOf,
@@ -10,6 +11,8 @@ import {
   type Settings,
   updateSettings,
 } from "@openmates/automation/computer/settings";
+import { deviceNamer } from "@openmates/automation/devices/names";
+import { trustBrowser } from "@openmates/automation/devices/trust-browser";
 import { NAME_PATTERN } from "@openmates/automation/records/run-schema";
 import type { RunnerLimits, RunnerSettings } from "@openmates/automation/types";
 import {
@@ -46,6 +49,13 @@ async function present(project: Project, all: Settings): Promise<RunnerSettingsR
   const named = async (accounts: string[] = []): Promise<string[]> => [
     ...(await project.readLocal((view) => memberNames(view, accounts))).values(),
   ];
+  const nameOf = await deviceNamer(project.session);
+  const browsers = await project.readLocal(async (view) => {
+    const names: string[] = [];
+    for (const id of await trustedBrowsers(view))
+      names.push(await nameOf(view, { id, account: (await view.ownerOfDevice(id)) as string }));
+    return names;
+  });
   return {
     settings: {
       name: computerName(all),
@@ -73,6 +83,7 @@ async function present(project: Project, all: Settings): Promise<RunnerSettingsR
         origins: own.trust?.origins ?? [],
         mergers: await named(own.trust?.mergers),
         forge_users: own.trust?.forgeUsers ?? [],
+        browsers,
       },
     },
   };
@@ -159,22 +170,25 @@ export async function configure(
   return present(project, JSON.parse(JSON.stringify(settings)));
 }
 
-type TrustChange = Partial<Record<"member" | "origin" | "forgeUser", string> & Record<"all" | "merge", boolean>>;
+type TrustChange = Partial<
+  Record<"member" | "origin" | "forgeUser" | "device", string> & Record<"all" | "merge", boolean>
+>;
 
 export async function setTrust(
-  { member, all, origin, merge, forgeUser }: TrustChange,
+  { member, all, origin, merge, forgeUser, device }: TrustChange,
   trusted: boolean,
   context: Context,
 ): Promise<RunnerSettingsResult> {
   if (merge && (!member || all || origin || forgeUser))
     fail("USAGE", "merge takes one member, and neither all members nor an origin.", { field: "merge" });
-  if (!member && !all && !origin && !forgeUser)
-    fail("USAGE", "Name a member or an origin.", retryWith("For every member", { all: true }));
+  if (!member && !all && !origin && !forgeUser && !device)
+    fail("USAGE", "Name a member, a device or an origin.", retryWith("For every member", { all: true }));
   const project = await context.project();
   const account =
     member &&
     ((await project.read((view) => resolveMember(view, member))) ??
       fail("NOT_FOUND", `"${member}" is not a member.`, suggest("See them with", "projects.members")));
+  if (device) await trustBrowser(context.session, device, trusted);
   const changed = (items: string[] = [], item: string | undefined): string[] =>
     item ? [...items.filter((other) => other !== item), ...(trusted ? [item] : [])] : items;
   const settings = await updateSettings(context.session, project.id, (own) => {

@@ -27,12 +27,13 @@ const trust = (trusted: boolean, description: string) =>
   operation({
     description,
     access: "person",
-    agentShell: trusted ? undefined : ["member", "all", "origin", "merge", "forgeUser"],
+    agentShell: trusted ? undefined : ["member", "all", "origin", "merge", "forgeUser", "device"],
     args: ["member"],
     input: () => ({
       member: optional(z.string(), "A member's name"),
       all: flag("Every member, now and later"),
       merge: flag("Only the member's approvals of work, which this computer then merges. Not their text"),
+      device: optional(shortText("device"), "A browser, by its name or the start of its id. It holds in all projects"),
       origin: optional(
         z.pipe(shortText("origin"), z.transform(normalWord)),
         "Text that a trusted member brought in from this source, such as import or agent",

@@ -3,8 +3,8 @@
 import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { computerOf, markOf } from "@openmates/agents/system";
+import { ACTIVE_COPY } from "@openmates/automation/computer/description";
 import {
-  ACTIVE_COPY,
   HEARTBEAT_SECONDS,
   HEARTBEAT_SLOT,
   type Heartbeat,

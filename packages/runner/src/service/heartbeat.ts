@@ -1,11 +1,10 @@
 import {
   COMPUTER,
   type ComputerValue,
-  HEARTBEAT_SECONDS,
-  HEARTBEAT_SLOT,
-  type Heartbeat,
   readComputer,
-} from "@openmates/automation/computer/presence";
+  trustedBrowsers,
+} from "@openmates/automation/computer/description";
+import { HEARTBEAT_SECONDS, HEARTBEAT_SLOT, type Heartbeat } from "@openmates/automation/computer/presence";
 import { pause, putSlot } from "@openmates/sdk";
 import type { RunnerConfig } from "../config/config.ts";
 import { currentUsage, limitReached } from "../config/limits.ts";
@@ -17,9 +16,11 @@ const SHORTEST_BEAT_MS = 500;
 /** Tells the project what this computer is called and what it offers, if that has changed. */
 async function describeComputer({ project, computerName, agents, folders }: RunnerConfig): Promise<void> {
   const { id } = project.session.device;
-  const value: ComputerValue = { name: computerName, agents, folders: [...folders.keys()] };
-  const known = await project.readLocal((view) => readComputer(view, id));
-  if (JSON.stringify(known, Object.keys(value)) === JSON.stringify(value)) return;
+  const [known, browsers] = await project.readLocal(
+    async (view) => [await readComputer(view, id), await trustedBrowsers(view)] as const,
+  );
+  const value: ComputerValue = { name: computerName, agents, folders: [...folders.keys()], browsers };
+  if (JSON.stringify({ browsers: [], ...known }, Object.keys(value)) === JSON.stringify(value)) return;
   await project.land(async () => [COMPUTER.put(id, value)]);
 }
 

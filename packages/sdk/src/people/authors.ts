@@ -6,7 +6,8 @@ import { INSTRUCTIONS, TEXT_FIELDS, type TextField, textOf } from "../model/task
 import { commentVersions } from "../replica/comments.ts";
 import type { LogEvent } from "../replica/log.ts";
 import { type ProjectView, versionWritten } from "../replica/view.ts";
-import { isRemoved, removedDevices } from "./removed-devices.ts";
+import { untrustedBrowsers } from "./browser-trust.ts";
+import { removedDevices, signedByAny } from "./removed-devices.ts";
 import { ownAccounts } from "./successors.ts";
 
 /** Who wrote some text. Only `account` and `device` are proven. The signer states the rest, so it may only lower trust. */
@@ -44,10 +45,16 @@ export async function commentAuthors(view: ProjectView, added: LogEvent): Promis
   return [...authors.values()];
 }
 
+/** Makes the test of whether a device speaks for its account here. A removed one and an untrusted browser do not. */
+export async function deviceCheck(view: ProjectView): Promise<(signer: Pick<Author, "account" | "device">) => boolean> {
+  const [removed, browsers] = [await removedDevices(view), await untrustedBrowsers(view)];
+  return (signer) => !signedByAny(removed, signer) && !signedByAny(browsers, signer);
+}
+
 /** Makes the test of whether the person behind this account wrote something themselves. */
 export async function ownWordsCheck(view: ProjectView): Promise<(author: Author) => boolean> {
-  const [removed, own] = [await removedDevices(view), await ownAccounts(view)];
-  return (author) => own.includes(author.account) && author.origin === null && !isRemoved(removed, author);
+  const [speaksFor, own] = [await deviceCheck(view), await ownAccounts(view)];
+  return (author) => own.includes(author.account) && author.origin === null && speaksFor(author);
 }
 
 /** One change of a field's text. */

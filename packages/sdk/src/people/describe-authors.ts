@@ -2,7 +2,8 @@ import { AI_NAMES } from "@openmates/protocol";
 import type { ProjectView } from "../replica/view.ts";
 import { shorten } from "../util/shorten.ts";
 import type { Author } from "./authors.ts";
-import { isRemoved, removedDevices } from "./removed-devices.ts";
+import { untrustedBrowsers } from "./browser-trust.ts";
+import { removedDevices, signedByAny } from "./removed-devices.ts";
 import { memberName } from "./roster.ts";
 
 const NAME_CHARACTERS = 40;
@@ -20,7 +21,16 @@ export interface Reader {
 export const shortName = (name: string): string => shorten(name, NAME_CHARACTERS);
 
 export async function memberNameFor({ view, unattended }: Reader, account: string): Promise<string> {
-  return unattended && account !== view.account ? account.slice(0, 8) : shortName(await memberName(view, account));
+  // A browser can change its account's name.
+  const isHidden =
+    unattended && (account !== view.account || signedByAny(await untrustedBrowsers(view), { account, device: null }));
+  return isHidden ? account.slice(0, 8) : shortName(await memberName(view, account));
+}
+
+async function throughDevice(view: ProjectView, author: Author, member: string): Promise<string> {
+  if (signedByAny(await removedDevices(view), author)) return `a removed device of ${member}`;
+  const isUntrusted = author.device !== null && (await untrustedBrowsers(view)).has(author.device);
+  return isUntrusted ? `an untrusted browser (${author.device?.slice(0, 8)}) of ${member}` : member;
 }
 
 /** A member picks their own name, so it never stands alone where it could pass for the user or an AI. */
@@ -28,7 +38,7 @@ export async function describeAuthor(reader: Reader, author: Author): Promise<st
   const { view, unattended } = reader;
   const { account, ai, origin } = author;
   const member = account === view.account ? "the user" : `another member (${await memberNameFor(reader, account)})`;
-  const person = isRemoved(await removedDevices(view), author) ? `a removed device of ${member}` : member;
+  const person = await throughDevice(view, author, member);
   if (origin === "runner" && !ai) return `the runner, for ${person}`;
   const writer = ai ? AI_NAMES[ai] : origin === "agent" && "an AI";
   const who = writer ? `${writer}, for ${person}` : person;

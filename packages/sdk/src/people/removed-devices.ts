@@ -1,5 +1,6 @@
 import type { RecordVersion } from "../replica/records.ts";
 import type { ProjectView } from "../replica/view.ts";
+import { perHead } from "./per-head.ts";
 import { VOUCH } from "./records.ts";
 import { deviceRows, rosterOf } from "./roster.ts";
 import { replacedOwners } from "./successors.ts";
@@ -16,8 +17,6 @@ export interface RemovedDevice {
 }
 
 export type RemovedDevices = Map<string, RemovedDevice>;
-
-const cache = new WeakMap<ProjectView, { seq: number; devices: RemovedDevices }>();
 
 /** Every device that is in the project no more, vouched for or not. */
 export async function formerDevices(view: ProjectView): Promise<RemovedDevices> {
@@ -56,17 +55,16 @@ async function applyVouches(view: ProjectView, former: RemovedDevices): Promise<
 }
 
 /** The removed devices that nobody has vouched for. */
-export async function removedDevices(view: ProjectView): Promise<RemovedDevices> {
-  const { seq } = await view.log.head();
-  const known = cache.get(view);
-  if (known?.seq === seq) return known.devices;
-  const devices: RemovedDevices = new Map([...(await formerDevices(view))].filter(([, { vouched }]) => !vouched));
-  cache.set(view, { seq, devices });
-  return devices;
-}
+export const removedDevices = perHead(
+  async (view): Promise<RemovedDevices> =>
+    new Map([...(await formerDevices(view))].filter(([, { vouched }]) => !vouched)),
+);
 
 /** Where the signing device is not known, it may be any of the account's. */
-export function isRemoved(removed: RemovedDevices, signer: { account: string; device: string | null }): boolean {
-  if (signer.device !== null) return removed.has(signer.device);
-  return [...removed.values()].some(({ account }) => account === signer.account);
+export function signedByAny(
+  devices: Map<string, { account: string }>,
+  signer: { account: string; device: string | null },
+): boolean {
+  if (signer.device !== null) return devices.has(signer.device);
+  return [...devices.values()].some(({ account }) => account === signer.account);
 }

@@ -59,6 +59,8 @@ export const EXPOSED = [
   "rename",
   "runner.limits",
   "runner.status",
+  "runner.trust",
+  "runner.untrust",
   "runs.answer",
   "runs.approve",
   "runs.clear",

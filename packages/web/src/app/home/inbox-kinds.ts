@@ -14,6 +14,7 @@ import {
   Moon,
   Pencil,
   ShieldQuestion,
+  Smartphone,
   Undo2,
   UserRoundCheck,
 } from "lucide-preact";
@@ -31,6 +32,7 @@ const KINDS: Record<string, [name: string, icon: LucideIcon, tone: string]> = {
   assistant_idle: ["Not running", CirclePause, "warn"],
   queue_paused: ["Queue paused", CircleAlert, "bad"],
   removed_device: ["Removed device", LaptopMinimal, "warn"],
+  new_browser: ["New browser", Smartphone, "warn"],
   rejected: ["Sent back", Undo2, "warn"],
   assigned: ["Assigned to you", UserRoundCheck, "note"],
   mention: ["Mentioned", AtSign, "note"],

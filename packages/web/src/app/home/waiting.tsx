@@ -4,6 +4,7 @@ import { AlarmClock, Check, CheckCheck, KeyRound } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { act, useQuery } from "../data/query.ts";
+import { askToTrust } from "../project/browser-trust.tsx";
 import { reviewRemoval } from "../project/removed-device.tsx";
 import { watchRun } from "../runs/watched.ts";
 import { Kind, Named } from "../ui/entry.tsx";
@@ -15,7 +16,7 @@ import { NotificationSwitch } from "./notifications.tsx";
 const FIRST_ITEMS = 8;
 const SNOOZES = ["in 1 hour", "tomorrow 9am", "next monday 9am"];
 
-type Waits = InboxItem & { run_id?: string; device_ids?: string[] };
+type Waits = InboxItem & { run_id?: string; device_ids?: string[]; browser_id?: string };
 
 async function snooze(item: InboxItem, id: string, anchor: Element): Promise<void> {
   const useOptions = (typed: string) =>
@@ -28,7 +29,8 @@ async function snooze(item: InboxItem, id: string, anchor: Element): Promise<voi
 }
 
 function Item({ item, showProject }: { item: Waits; showProject: boolean }): JSX.Element {
-  const { task_id: id, project_id: project, run_id, device_ids, title } = item;
+  const { task_id: id, project_id: project, run_id, device_ids, browser_id, title } = item;
+  const ask = device_ids ? () => reviewRemoval(device_ids) : browser_id && (() => askToTrust(browser_id, title));
   const [, icon, tone] = kindOf(item);
   const content = (
     <>
@@ -44,8 +46,8 @@ function Item({ item, showProject }: { item: Waits; showProject: boolean }): JSX
   );
   return (
     <li class={`inbox-item ${item.unread ? "unread" : ""}`}>
-      {device_ids ? (
-        <button type="button" class="entry" onClick={() => reviewRemoval(device_ids)}>
+      {ask ? (
+        <button type="button" class="entry" onClick={ask}>
           {content}
         </button>
       ) : (

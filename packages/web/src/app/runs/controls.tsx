@@ -6,6 +6,7 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { bind, clearSent, draft } from "../data/drafts.ts";
 import { act } from "../data/query.ts";
+import { UntrustedHere } from "../project/browser-trust.tsx";
 import { confirmLoss } from "../ui/dialog.tsx";
 import { Submit, useSubmit } from "../ui/form.tsx";
 import { unhidden } from "../ui/format.ts";
@@ -22,9 +23,11 @@ function Decision({ run, at, hash }: Props & { hash: string }): JSX.Element {
   if (!run.can_approve) return <p class="muted">Only {run.computer.owner}, whose computer this is, can decide.</p>;
   return (
     <div class="row">
-      <Button class="small primary" onClick={() => act("runs.approve", { ...at, hash })}>
-        Allow
-      </Button>
+      {!run.untrusted_browser && (
+        <Button class="small primary" onClick={() => act("runs.approve", { ...at, hash })}>
+          Allow
+        </Button>
+      )}
       <Button class="small" onClick={() => act("runs.deny", { ...at, hash })}>
         Deny
       </Button>
@@ -95,7 +98,7 @@ function Steering({ run, at }: Props): JSX.Element {
         <Button class="small ghost" icon={CircleStop} label="Stop the run" onClick={() => act("runs.stop", at)}>
           Stop
         </Button>
-        {isActive(run.state) && (
+        {isActive(run.state) && !run.untrusted_browser && (
           <IconButton icon={Flag} label="Finish now, and hand in what there is" onClick={finish} />
         )}
         <span class="grow" />
@@ -119,7 +122,13 @@ export function Controls({ run, at }: Props): JSX.Element {
     const sure = await confirmLoss(`Delete ${displayId(run)}?`, "Its output is erased too.");
     if (sure && (await act("runs.delete", at))) watched.value = undefined;
   }
-  if (isOpen(run.state)) return <Steering run={run} at={at} />;
+  if (isOpen(run.state))
+    return (
+      <>
+        <UntrustedHere run={run} />
+        <Steering run={run} at={at} />
+      </>
+    );
   return (
     <div class="row">
       <Button class="small" icon={RotateCcw} onClick={() => retry()}>

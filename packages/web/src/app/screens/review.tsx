@@ -6,6 +6,7 @@ import { missingWorkText, requestText } from "../../shared/wording.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { isNarrow, isTouch } from "../phone/screen.ts";
+import { UntrustedHere } from "../project/browser-trust.tsx";
 import { commentingOn, EarlierComments } from "../review/comments.tsx";
 import { Diff, useFileCount } from "../review/diff.tsx";
 import { LandingState, SinceApproval } from "../review/landing.tsx";
@@ -47,6 +48,7 @@ function Summary({ review }: { review: Review }): JSX.Element {
         )}
       </p>
       <LandingState review={review} />
+      {task.status === "awaiting_approval" && <UntrustedHere run={run} />}
       {held_approval && (
         <Callout tone="warn" icon={GitMerge}>
           {held_approval.approved_by} approved it. The merge waits for {owner}, whose computer it is.
