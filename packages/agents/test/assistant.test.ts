@@ -276,6 +276,33 @@ test("of starts that come at once, one runs the assistant, also after a rejectio
   }
 });
 
+test("another member sees the assistant at work while it renews its hold, and idle once that lapses", async () => {
+  const { client, model, session, project, addMember } = await assistantBoard({});
+  const bob = await addMember("Bob");
+  bob.session.services.assistant = async () => assistant;
+  const his = createClient(bob.session, { ...sdkOperations, ...automationOperations });
+  const kinds = async () => (await his.inbox({ all: true })).items.map(({ kind }) => kind);
+  const head = async () => (await project.catchUp()).head.seq;
+  let ahead = 0;
+  for (const own of [session, bob.session]) own.services.now = () => Date.now() + ahead * 1000;
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const reply = heldReply();
+  model.script(reply.step);
+  const started = client.tasks.start("1");
+  await reply.reached;
+  expect(await kinds()).not.toContain("assistant_idle");
+
+  ahead = 400;
+  expect(await kinds()).toContain("assistant_idle");
+  const before = await head();
+  vi.advanceTimersToNextTimer();
+  await expect.poll(head, { timeout: 15_000 }).toBeGreaterThan(before);
+  expect(await kinds()).not.toContain("assistant_idle");
+  reply.release({ text: "The notes." });
+  expect((await started).status).toBe("awaiting_approval");
+});
+
 test("release frees a task from a stuck run, whose late answer then changes nothing", async () => {
   const { client, model, activity } = await assistantBoard({});
   const [stuck, fresh] = [heldReply(), heldReply()];

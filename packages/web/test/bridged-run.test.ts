@@ -63,6 +63,9 @@ describe.skipIf(lacksChromium())("two members' boards", { timeout: 240_000 }, ()
       await his.sees("The merge waits for Alice");
       await herRun.getByRole("link", { name: "Review the changes" }).click();
       await hers.sees("Bob approved it");
+      await hers.page.setViewportSize({ width: 1280, height: 800 });
+      const top = async (name) => (await hers.page.getByRole("heading", { name }).boundingBox()).y;
+      expect(await top(/^Changes/)).toBeLessThan(await top("Activity"));
       await audit(hers, `${agent}-held`);
       await hers.click("Approve and merge");
       await computer.becomes("1", "done");

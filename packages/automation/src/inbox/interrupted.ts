@@ -8,9 +8,9 @@ import {
 } from "@openmates/sdk";
 import { readComputer } from "../computer/description.ts";
 import { type Presences, readPresence } from "../computer/presence.ts";
+import { isInterrupted, isUnderWay } from "../records/interruption.ts";
 import { runIds, type StoredRun, stateOf } from "../records/run.ts";
 import { RunIndex } from "../records/run-index.ts";
-import { isInterrupted, isUnderWay } from "../runs/present.ts";
 import type { RunState } from "../states.ts";
 
 /** The runs under way that this account sent, or whose computer it owns. */

@@ -12,6 +12,7 @@ import {
 import { heedsDevice, readComputer } from "../computer/description.ts";
 import { type Presences, readPresence } from "../computer/presence.ts";
 import { piecesOfRun } from "../consent/consent.ts";
+import { isInterrupted } from "../records/interruption.ts";
 import {
   resolveRun,
   runIds,
@@ -22,7 +23,7 @@ import {
   verdictOn,
 } from "../records/run.ts";
 import type { PendingText, Run, RunResult } from "../results/runs.ts";
-import { isActive, isOpen, type RunState } from "../states.ts";
+import { isActive, isOpen } from "../states.ts";
 import { noteShown } from "./shown.ts";
 
 export const branchOf = (name: string): string => `openmates/${name}`;
@@ -31,15 +32,6 @@ export const branchOf = (name: string): string => `openmates/${name}`;
 export function expiryOf(run: StoredRun): number {
   const { askedAt = 0, expiresAt = 0 } = run.question ?? {};
   return Math.max(expiresAt, (snoozedUntil(run) ?? 0) + expiresAt - askedAt);
-}
-
-/** Whether a run has begun, and now waits for nothing but a process. */
-export function isUnderWay({ claimed }: StoredRun, state: RunState): boolean {
-  return isActive(state) || (state === "queued" && claimed);
-}
-
-export function isInterrupted(run: StoredRun, state: RunState, presence: Presences): boolean {
-  return isUnderWay(run, state) && presence.isDown(run.computer);
 }
 
 async function pendingTexts(view: ProjectView, run: StoredRun, task: TaskSummary): Promise<PendingText[]> {

@@ -1,9 +1,9 @@
 import { type Context, describeAuthors, idsOf, memberNames, type Project, type ProjectView } from "@openmates/sdk";
 import { type Presences, readPresence } from "../computer/presence.ts";
+import { isInterrupted } from "../records/interruption.ts";
 import { newestRun, stateOf } from "../records/run.ts";
 import { OCCURRENCE, resolveSchedule, SCHEDULE, type ScheduleValue, startsRuns } from "../records/schedule.ts";
 import type { Occurrence, Schedule, ScheduleList, ShownSchedule } from "../results/schedules.ts";
-import { isInterrupted } from "../runs/present.ts";
 import { nextTimes } from "../time/cron.ts";
 import { inWords, rhythmOf } from "../time/wording.ts";
 import { type TrustedVersions, type TrustPolicy, trustPolicy } from "../trust/shared-records.ts";

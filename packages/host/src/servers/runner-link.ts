@@ -1,9 +1,9 @@
 import { isRunning } from "@openmates/agents/system";
 import { readPresence } from "@openmates/automation/computer/presence";
 import { readSettings, updateSettings } from "@openmates/automation/computer/settings";
+import { isInterrupted } from "@openmates/automation/records/interruption";
 import { RunIndex } from "@openmates/automation/records/run-index";
 import { approvalEdit, whyStranded } from "@openmates/automation/review/verdicts";
-import { isInterrupted } from "@openmates/automation/runs/present";
 import { isActive, type RunState } from "@openmates/automation/states";
 import { bridgeOrigin } from "@openmates/automation/trust/authors";
 import type { RunnerHooks, Step } from "@openmates/bridges";
