@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { startProvider } from "../../../test/support/agents/provider-servers.ts";
 import { automationOperations } from "../../automation/src/index.ts";
@@ -139,6 +141,26 @@ test("a gateway that hides Ollama's own API is spoken to as before", async () =>
   const { client, server } = await boardWith("ollama", "/v1", { model: "qwen3" }, { behindGateway: true });
   expect(await client.chat("Hello")).toMatchObject({ complete: true });
   expect(server.requests.map(({ path }) => path)).toEqual(["/v1/chat/completions", "/api/version"]);
+});
+
+test.each(["openai", "responses", "anthropic", "gemini", "ollama"])("%s goes through HTTPS_PROXY", async (api) => {
+  const { client, session, server } = await boardWith("openai", "", { model: "any" });
+  const proxy = createServer().listen(0, "127.0.0.1");
+  await once(proxy, "listening");
+  onTestFinished(() => void proxy.close());
+  session.services.computer = {
+    ...session.services.computer,
+    env: { HTTPS_PROXY: `127.0.0.1:${proxy.address().port}` },
+  };
+  await client.assistant.configure({ url: server.url.replace("http", "https"), api });
+
+  const stop = new AbortController();
+  const asking = client.chat("Hello", { signal: stop.signal }).catch(() => {});
+  const [request, socket] = await once(proxy, "connect");
+  stop.abort();
+  socket.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\n\r\n");
+  await asking;
+  expect(request.url).toBe(new URL(server.url).host);
 });
 
 test("doctor tries the model only when asked, and says what is wrong", async () => {

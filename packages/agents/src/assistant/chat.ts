@@ -52,7 +52,7 @@ export async function chat(context: Context, messages: ChatMessage[]): Promise<C
   const settings = await session.readDevice(requireAssistant);
   const toolbox = new Toolbox({ session, project: (await context.project()).id, only: CHAT_TOOLS });
   const system = `${SYSTEM}\nThe time is ${new Date(session.now() * 1000)}.`;
-  const ending = await converse({ settings, toolbox, system, messages, signal, onText });
+  const ending = await converse({ session, settings, toolbox, system, messages, signal, onText });
   const complete = ending.reason === "answered";
   const reply = complete ? ending.text : budgetMessage(ending, settings);
   const advice = !complete && reportBudget(context, ending, settings);

@@ -1,4 +1,4 @@
-import { type Advice, type Context, OpenMatesError, Queue, suggest } from "@openmates/sdk";
+import { type Advice, type Context, OpenMatesError, Queue, type Session, suggest } from "@openmates/sdk";
 import { jsonSchema, type ModelMessage, stepCountIs, streamText, type ToolSet, tool } from "ai";
 import type { Toolbox } from "../tools/toolbox.ts";
 import { modelFailure } from "./failure.ts";
@@ -10,6 +10,7 @@ import { SilenceTimer } from "./silence.ts";
 export const ASSISTANT = { ai: "openmates" } as const;
 
 export interface Conversation {
+  session: Session;
   settings: Settings;
   toolbox: Pick<Toolbox, "list" | "call">;
   system: string;
@@ -65,7 +66,7 @@ export async function converse(conversation: Conversation): Promise<Conversation
   globalThis.AI_SDK_LOG_WARNINGS ??= false;
   const narration = new Narration(onText);
   const remark = (text: string): void => narration.remark(text);
-  const { strictTools, ...model } = await openModel(settings);
+  const { strictTools, ...model } = await openModel(conversation.session, settings);
   const { tools, isBusy, idle } = toolsOf(conversation, strictTools, remark);
   const messages = [...conversation.messages];
   const spent = { text: "", steps: 0, tokens: 0 };

@@ -26,6 +26,7 @@ export async function tryModel(session: Session, settings: Settings, signal?: Ab
     },
   };
   const { text } = await converse({
+    session,
     settings: { ...settings, ...DEFAULT_BUDGET, maxSteps: 4 },
     toolbox,
     system: "This is a test of your connection to a task board.",

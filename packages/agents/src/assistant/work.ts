@@ -57,7 +57,7 @@ export async function work(context: Context, task: Task, run: string): Promise<T
     if (await isOver()) return await settle({});
     onText?.(`OpenMates took up ${displayId(task) ?? id}, with ${settings.model}.\n`);
     const messages = [{ role: "user" as const, content: await briefing(toolbox, session.now()) }];
-    const ending = await converse({ settings, toolbox, system: SYSTEM, messages, isOver, signal, onText });
+    const ending = await converse({ session, settings, toolbox, system: SYSTEM, messages, isOver, signal, onText });
     if (ending.reason === "steps" || ending.reason === "tokens") reportBudget(context, ending, settings);
     return await settle(ending.reason === "over" ? {} : editAfter(ending, settings));
   } catch (error) {

@@ -74,7 +74,7 @@ async function askAssistant({ session, id }: Project, { instructions, prompt, si
   const { converse } = await import("@openmates/agents/assistant");
   const toolbox = new Toolbox({ session, project: id, only: [] });
   const messages = [{ role: "user" as const, content: prompt }];
-  const { text, tokens } = await converse({ settings, toolbox, system: instructions, messages, signal });
+  const { text, tokens } = await converse({ session, settings, toolbox, system: instructions, messages, signal });
   await spendTokens(session, tokens);
   return text;
 }
