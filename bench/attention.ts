@@ -1,4 +1,6 @@
-import { openClient } from "../packages/host/src/index.ts";
+import { openClient, openSession } from "../packages/host/src/index.ts";
+import { rosterOf } from "../packages/sdk/src/people/roster.ts";
+import { WEB_PUSH } from "../packages/sdk/src/people/subscribers.ts";
 import { sampleTasks } from "./corpus.ts";
 import {
   against,
@@ -19,6 +21,9 @@ const TASKS_TOUCHED = 15;
 const LIMIT = 3;
 const WEEK_MS = 7 * 86_400_000;
 const COMMANDS = ["inbox", "feed", "feed --since yesterday --by member-1", "tasks show 7"];
+const COMMENT = "tasks activity add 100 --message @member-2";
+/** How many members have push on. */
+const SUBSCRIBERS = [0, 5, MEMBERS];
 
 /** One member's day: they give the owner work, name them, and comment on and edit the owner's tasks. */
 async function workADay(env: Env, relay: { url: string; token: string }): Promise<void> {
@@ -38,23 +43,40 @@ async function workADay(env: Env, relay: { url: string; token: string }): Promis
   await member.close();
 }
 
+/** Has writers work out whom to wake. The relay is given no subscription, so it sends nothing. */
+async function turnPushOn(env: Env, members: number): Promise<void> {
+  const session = await openSession({ env });
+  await (await session.project()).land(async (view) =>
+    Object.values(await rosterOf(view))
+      .slice(0, members)
+      .map(({ devices }) => WEB_PUSH.put(devices[0] as string, {})),
+  );
+  await session.close();
+}
+
 /** The inbox and a day's feed, in a shared project whose other tasks are a week old. */
 export async function benchAttention({ sizes, runs }: BenchOptions): Promise<void> {
   const large = sizes.filter((size) => size >= 1000);
   const rows = COMMANDS.map((command) => [`\`${command}\``]);
+  const comments = SUBSCRIBERS.map((members) => [`A comment, while ${members} members have push on`]);
   for (const size of large) {
     const [env, relay] = [newUserEnv(), await serveRelay()];
     await writeIntents(env, createIntents(sampleTasks(size)), undefined, () => Date.now() - WEEK_MS);
     await workADay(env, relay);
-    for (const [index, command] of COMMANDS.entries()) {
+    async function figure(command: string): Promise<string> {
       const [ms = 0, node = 0] = await race(runs, [() => openmates(env, ...command.split(" ")), () => EMPTY_NODE]);
-      rows[index]?.push(`${milliseconds(ms)}, ${against(ms / node, LIMIT, "×")}`);
+      return `${milliseconds(ms)}, ${against(ms / node, LIMIT, "×")}`;
+    }
+    for (const [index, command] of COMMANDS.entries()) rows[index]?.push(await figure(command));
+    for (const [index, members] of SUBSCRIBERS.entries()) {
+      await turnPushOn(env, members);
+      comments[index]?.push(await figure(COMMENT));
     }
     await relay.stop();
   }
   printTable(
     `Attention, with ${MEMBERS} members over HTTP, in ms and times \`node -e 0\``,
     ["command", ...large.map(String)],
-    rows,
+    [...rows, ...comments],
   );
 }
