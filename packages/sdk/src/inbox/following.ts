@@ -25,8 +25,14 @@ async function namedBy(view: ProjectView, event: LogEvent): Promise<string[]> {
   return named.filter((account) => !known.includes(account));
 }
 
+/** A writer asks about one event for each member in turn. */
+const lastNamed = new WeakMap<ProjectView, [at: string, accounts: string[]]>();
+
 export async function namesMe(view: ProjectView, event: LogEvent): Promise<boolean> {
-  return (await namedBy(view, event)).includes(view.account);
+  const [at, last] = [event.at.join(), lastNamed.get(view)];
+  const accounts = last?.[0] === at ? last[1] : await namedBy(view, event);
+  lastNamed.set(view, [at, accounts]);
+  return accounts.includes(view.account);
 }
 
 const assignedBy = ({ change }: Pick<LogEvent, "change">): string | undefined =>

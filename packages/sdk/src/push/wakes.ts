@@ -79,7 +79,7 @@ const sameness = ({ kind, task_id, detail, hash }: InboxEntry & { hash?: string 
 async function waiting(view: ProjectView, ids: Set<string>, now: number, accounts: string[], more?: InboxExtension) {
   const tasks = await view.tasks(ids);
   const found = new Map<string, Wake & { kind: string }>();
-  for (const account of accounts) {
+  for (const account of tasks.length > 0 ? accounts : []) {
     const own = await standingEntries(seenBy(view, account), now, tasks);
     for (const entry of more ? await more.entriesFor(view, now, own, tasks) : own) {
       const { kind, task_id: task, for_others } = entry;
@@ -120,13 +120,14 @@ export async function wakesFor(
 ): Promise<Wake[]> {
   const { commit } = unsent;
   const more = await session.services.inbox?.();
+  // A comment is news, and changes nothing of what waits on its task.
   const ids = new Set(
     commit.changes.flatMap((change) => {
       if (change.type === "record.put") return more?.taskOf(change.kind, change.id) ?? [];
-      return "task" in change && !change.type.endsWith(".delete") ? change.task : [];
+      return "task" in change && change.type.startsWith("task.") ? change.task : [];
     }),
   );
-  if (ids.size === 0) return [];
+  if (ids.size === 0 && !commit.changes.some((change) => "task" in change)) return [];
   const onOverlay = () => new Replica(new Overlay(replica.log.transaction), replica.owner).loadTaskKeys();
   const now = session.now();
   const before = await waiting(await onOverlay(), ids, now, accounts, more);
