@@ -19,43 +19,30 @@ import {
   UserRoundCheck,
 } from "lucide-preact";
 import { pathTo } from "../data/projects.ts";
-import { dotted, inWords } from "../ui/format.ts";
-import { withStatusName } from "../ui/vocabulary.ts";
+import { screenOf } from "./inbox-words.ts";
 
-const KINDS: Record<string, [name: string, icon: LucideIcon, tone: string]> = {
-  review: ["Review", Eye, "note"],
-  question: ["Question", MessageCircleQuestion, "warn"],
-  run_approval: ["Run approval", ShieldQuestion, "warn"],
-  run_failed: ["Failed run", CircleAlert, "bad"],
-  run_interrupted: ["Interrupted run", CirclePause, "warn"],
-  assistant_failed: ["Failed", CircleAlert, "bad"],
-  assistant_idle: ["Not running", CirclePause, "warn"],
-  queue_paused: ["Queue paused", CircleAlert, "bad"],
-  removed_device: ["Removed device", LaptopMinimal, "warn"],
-  new_browser: ["New browser", Smartphone, "warn"],
-  rejected: ["Sent back", Undo2, "warn"],
-  assigned: ["Assigned to you", UserRoundCheck, "note"],
-  mention: ["Mentioned", AtSign, "note"],
-  unblocked: ["Unblocked", LockOpen, "good"],
-  comment: ["Comment", MessageSquare, ""],
-  changed: ["Changed", Pencil, ""],
-  reminder: ["Reminder", AlarmClock, "note"],
-  overdue: ["Overdue", CalendarX, "bad"],
-  quiet_claim: ["Gone quiet", Moon, ""],
+const KINDS: Record<string, [icon: LucideIcon, tone: string]> = {
+  review: [Eye, "note"],
+  question: [MessageCircleQuestion, "warn"],
+  run_approval: [ShieldQuestion, "warn"],
+  run_failed: [CircleAlert, "bad"],
+  run_interrupted: [CirclePause, "warn"],
+  assistant_failed: [CircleAlert, "bad"],
+  assistant_idle: [CirclePause, "warn"],
+  queue_paused: [CircleAlert, "bad"],
+  removed_device: [LaptopMinimal, "warn"],
+  new_browser: [Smartphone, "warn"],
+  rejected: [Undo2, "warn"],
+  assigned: [UserRoundCheck, "note"],
+  mention: [AtSign, "note"],
+  unblocked: [LockOpen, "good"],
+  comment: [MessageSquare, ""],
+  changed: [Pencil, ""],
+  reminder: [AlarmClock, "note"],
+  overdue: [CalendarX, "bad"],
+  quiet_claim: [Moon, ""],
 };
 
-export const kindOf = ({ kind }: InboxItem): (typeof KINDS)[string] =>
-  KINDS[kind] ?? [inWords(kind), CircleAlert, "warn"];
+export const kindOf = ({ kind }: InboxItem): (typeof KINDS)[string] => KINDS[kind] ?? [CircleAlert, "warn"];
 
-export function summaryOf(item: InboxItem): string {
-  const { by, count = 1, detail, for_others, snoozed_until } = item;
-  const said = detail && ["changed", "unblocked"].includes(item.kind) ? withStatusName(detail) : detail;
-  const who = by && (count > 1 ? `${by} and ${count - 1} more` : by);
-  return dotted(kindOf(item)[0], snoozed_until ? "Snoozed" : for_others && "For others", who, said?.slice(0, 300));
-}
-
-export function pathOf({ kind, short_id, task_id, project_id }: InboxItem): string {
-  const task = short_id ?? task_id;
-  const screen = kind === "review" || kind === "queue_paused" ? "review" : "task";
-  return pathTo(task ? `${screen}/${task}` : "overview", project_id);
-}
+export const pathOf = (item: InboxItem): string => pathTo(screenOf(item), item.project_id);

@@ -1,12 +1,13 @@
 // The app's service worker words its notifications with these, so nothing here may need a page.
 import type { InboxItem } from "@openmates/sdk";
 import { dotted, inWords } from "../ui/format.ts";
+import { withStatusName } from "../ui/status-names.ts";
 
 const NAMES: Record<string, string> = {
   run_failed: "Failed run",
   run_interrupted: "Interrupted run",
   assistant_failed: "Failed",
-  assistant_idle: "Not started",
+  assistant_idle: "Not running",
   rejected: "Sent back",
   assigned: "Assigned to you",
   mention: "Mentioned",
@@ -14,12 +15,13 @@ const NAMES: Record<string, string> = {
 };
 const MOST_AT_ONCE = 3;
 
-export const kindName = ({ kind }: InboxItem): string => NAMES[kind] ?? inWords(kind);
+const kindName = ({ kind }: InboxItem): string => NAMES[kind] ?? inWords(kind);
 
 export function summaryOf(item: InboxItem): string {
   const { by, count = 1, detail, for_others, snoozed_until } = item;
+  const said = detail && ["changed", "unblocked"].includes(item.kind) ? withStatusName(detail) : detail;
   const who = by && (count > 1 ? `${by} and ${count - 1} more` : by);
-  return dotted(kindName(item), snoozed_until ? "Snoozed" : for_others && "For others", who, detail?.slice(0, 300));
+  return dotted(kindName(item), snoozed_until ? "Snoozed" : for_others && "For others", who, said?.slice(0, 300));
 }
 
 /** The screen of its project on which an item is dealt with. */

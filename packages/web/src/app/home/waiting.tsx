@@ -10,7 +10,8 @@ import { watchRun } from "../runs/watched.ts";
 import { Kind, Named } from "../ui/entry.tsx";
 import { Button, Empty, IconButton, More, Note, Problem, Section, Time } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
-import { kindOf, pathOf, summaryOf } from "./inbox-kinds.ts";
+import { kindOf, pathOf } from "./inbox-kinds.ts";
+import { summaryOf } from "./inbox-words.ts";
 import { NotificationSwitch } from "./notifications.tsx";
 
 const FIRST_ITEMS = 8;
@@ -31,7 +32,7 @@ async function snooze(item: InboxItem, id: string, anchor: Element): Promise<voi
 function Item({ item, showProject }: { item: Waits; showProject: boolean }): JSX.Element {
   const { task_id: id, project_id: project, run_id, device_ids, browser_id, title } = item;
   const ask = device_ids ? () => reviewRemoval(device_ids) : browser_id && (() => askToTrust(browser_id, title));
-  const [, icon, tone] = kindOf(item);
+  const [icon, tone] = kindOf(item);
   const content = (
     <>
       <Kind icon={icon} tone={tone} />

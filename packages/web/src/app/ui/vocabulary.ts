@@ -2,20 +2,11 @@ import { AI_NAMES, deadlineOf, displayId, isClosed, type Status } from "@openmat
 import type { BLOCK_CODES, RelatedTask, TaskIds, TaskListItem } from "@openmates/sdk";
 import { pathTo } from "../data/projects.ts";
 import { counted, day, dayAndTime, now } from "./format.ts";
+import { STATUS_NAMES, withStatusName } from "./status-names.ts";
 
 export type Item = TaskListItem;
 
-/** In the order of the board's columns. */
-export const STATUS_NAMES: Record<Status, string> = {
-  backlog: "Backlog",
-  todo: "To do",
-  in_progress: "In progress",
-  blocked: "Blocked",
-  awaiting_approval: "In review",
-  failed: "Failed",
-  done: "Done",
-  cancelled: "Cancelled",
-};
+export { STATUS_NAMES, withStatusName };
 export const STATUS_ORDER = Object.keys(STATUS_NAMES) as Status[];
 
 /** Cancelled work is shown only when it is asked for. */
@@ -59,7 +50,3 @@ export function dueOf({ due_at, due_date, status }: Item): { text: string; late:
   const text = !due_date ? dayAndTime(end) : day(end) === day(now()) ? "Today" : day(end);
   return { text, late: end < now() && !isClosed(status) };
 }
-
-/** The SDK words a status as the command line does: "moved it to todo", "status: todo", "TASK-1 is done". */
-export const withStatusName = (text: string): string =>
-  text.replace(/(?<=^moved it to |\bstatus: |^\S+ is )\w+/, (status) => STATUS_NAMES[status as Status] ?? status);
