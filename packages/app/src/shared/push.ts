@@ -59,11 +59,12 @@ export async function changeSettings(
 export async function applySettings(session: Session, endpoint?: string): Promise<Record<string, ErrorData>> {
   const settings = await storedSettings(session);
   const failures: Record<string, ErrorData> = {};
+  const inUse = new Set((await session.projects()).map(({ id }) => id));
   async function apply(project: Project): Promise<void> {
     if (!settings || !(await project.readLocal((view) => roleOf(view)))) return;
     const { on, off, key } = settings;
     // Apple refuses a push that names no contact.
-    if (on && endpoint && !off.includes(project.id) && !project.entry.archived)
+    if (on && endpoint && !off.includes(project.id) && inUse.has(project.id))
       await subscribe(project, { endpoint, key, contact: `https://${location.hostname}` });
     else if (await isPushOn(project)) await unsubscribe(project);
   }
