@@ -121,12 +121,18 @@ importers:
       '@preact/signals':
         specifier: ^2.12.0
         version: 2.12.0(preact@11.3.0)
+      idb:
+        specifier: ^8.0.4
+        version: 8.0.4
       lucide-preact:
         specifier: ^1.74.0
         version: 1.74.0(preact@11.3.0)
       preact:
         specifier: ^11.3.0
         version: 11.3.0
+      qr:
+        specifier: ^0.7.2
+        version: 0.7.2
       zod:
         specifier: ^4.6.7
         version: 4.6.7
@@ -1587,6 +1593,10 @@ packages:
   pure-rand@8.4.2:
     resolution: {integrity: sha512-vvuOGgcuPJAirlHvuQw1TrOiw7ptaIXXmIbNuiNOY6lNGJJH49PQ1Kj4nd783nPdQhQdicgOjVI2yI/9BD6/Ng==}
 
+  qr@0.7.2:
+    resolution: {integrity: sha512-yovYRuacJBJkG9fWSwcB2bKZhr58c04DpOXguDU+rAAoJZdi6/J3DtlomkKqdd1MutIptIK+kigWmT7LKz8y7A==}
+    engines: {node: '>= 20.19.0'}
+
   qs@6.17.2:
     resolution: {integrity: sha512-bvpC1/FAyCs9N4zOou5SfKHfyzEnDadNuspMmBKFU7enxU6Mx2DMtDhXavBs2G3SC1SpyDhJkOk5InIIMMEksw==}
     engines: {node: '>=0.6'}
@@ -2777,6 +2787,8 @@ snapshots:
   punycode.js@2.3.1: {}
 
   pure-rand@8.4.2: {}
+
+  qr@0.7.2: {}
 
   qs@6.17.2:
     dependencies:

@@ -47,7 +47,7 @@ export const HEAD = [
   ...Object.entries(GROUND).map(
     ([scheme, colour]) => `<meta name="theme-color" content="${colour}" media="(prefers-color-scheme: ${scheme})">`,
   ),
-  '<link rel="manifest" href="./manifest.webmanifest">',
+  '<link rel="manifest" href="./manifest.json">',
   '<link rel="apple-touch-icon" href="./icon-maskable.png">',
 ];
 
@@ -59,7 +59,7 @@ async function serviceWorkerCode() {
 /** Adds the manifest, the icons, and a service worker that keeps every file. Call it last. */
 export async function makeInstallable(files) {
   for (const name of readdirSync(ICONS)) files.set(name, readFileSync(join(ICONS, name)));
-  files.set("manifest.webmanifest", JSON.stringify(MANIFEST));
+  files.set("manifest.json", JSON.stringify(MANIFEST));
 
   const code = await serviceWorkerCode();
   const kept = [...files.keys()].filter((name) => name !== "index.html").sort();

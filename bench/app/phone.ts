@@ -32,9 +32,10 @@ export async function joinedPhone(scene: Scene): Promise<Phone> {
   scene.atEnd(() => context.close());
   context.setDefaultTimeout(300_000);
   const page = await context.newPage();
-  const { code, invite_id } = await client.projects.invite({ role: "member" });
-  await page.goto(url);
-  await page.getByLabel("Code").fill(code);
+  await client.projects.settings({ appUrl: url });
+  const { link, invite_id } = await client.projects.invite({ role: "member" });
+  await page.goto(link as string);
+  await page.getByLabel("Your name").fill("Phone");
   await page.getByRole("button", { name: "Join" }).click();
   await client.projects.invites({ waitFor: invite_id });
   const { project } = await client.whoami();

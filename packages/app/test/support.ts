@@ -5,7 +5,7 @@ import { extname, join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { launchChromium } from "../../../test/support/chromium.ts";
 import { ROOT } from "../../../test/support/cli.ts";
-import { controlsOf, eventually, person, share } from "../../web/test/support.ts";
+import { controlsOf, person, share } from "../../web/test/support.ts";
 
 export { audit, eventually, person, share } from "../../web/test/support.ts";
 
@@ -19,7 +19,7 @@ const TYPES = {
   ".svg": "image/svg+xml",
   ".png": "image/png",
   ".woff2": "font/woff2",
-  ".webmanifest": "application/manifest+json",
+  ".json": "application/json",
 };
 
 let chromium: ReturnType<typeof launchChromium>;
@@ -47,6 +47,7 @@ export async function serveSite({ folder = join(ROOT, "dist", "app"), path = "/t
 export async function team(computer = undefined) {
   const owner = computer ?? (await person());
   const [site, relay] = await Promise.all([serveSite(), share(owner)]);
+  await owner.client.projects.settings({ appUrl: site.url });
   return { owner, site, relay };
 }
 
@@ -87,16 +88,22 @@ export async function newBrowser({ site, relay }, { browser = undefined, viewpor
   return device;
 }
 
-/** A browser that has joined the owner's project, and shows the home screen. */
-export async function openApp(world, { role = "member", ...options } = {}) {
-  const { owner, site } = world;
+/**
+ * A browser that has come into the owner's project by a link, and shows the home screen.
+ * @param options.pair - As the owner's own device, Phone. Otherwise it is another member, Bob.
+ */
+export async function openApp(world, { role = "member", pair = false, ...options } = {}) {
+  const { owner } = world;
+  const { devices, projects } = owner.client;
   const app = await newBrowser(world, options);
-  const { code } = await owner.client.projects.invite({ role });
-  await app.page.goto(site.url);
-  await app.page.getByLabel("Code").fill(code);
-  await app.click("Join");
-  await eventually(async () => (await owner.client.projects.members()).members.length).toBeGreaterThan(1);
+  const { link, invite_id } = await (pair ? devices.pair() : projects.invite({ role }));
+  await app.page.goto(link);
+  await app.page.getByRole("textbox").fill(pair ? "Phone" : "Bob");
+  await app.click(pair ? "Pair" : "Join");
+  await app.page.getByRole("heading", { name: "Waiting to be let in" }).waitFor();
+  await projects.admit(invite_id);
   await app.page.locator(".workspace").waitFor();
+  await app.go("");
   app.key = (await owner.client.projects.list()).projects.find(({ current }) => current).project_id.slice(0, 10);
   return app;
 }

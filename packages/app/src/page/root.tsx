@@ -1,28 +1,38 @@
-import { revision } from "@openmates/web/app/data/revision.ts";
+import { projects } from "@openmates/web/app/data/projects.ts";
 import { App } from "@openmates/web/app/shell/app.tsx";
-import { Problem } from "@openmates/web/app/ui/parts.tsx";
-import { signal } from "@preact/signals";
+import { Dialogs } from "@openmates/web/app/ui/dialog.tsx";
+import { computed, signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import { Welcome } from "./welcome.tsx";
-import { callWorker, startError } from "./worker.ts";
+import { CannotStart, Removed, SignedOut } from "./device/screens.tsx";
+import { signingOut } from "./device/signing-out.ts";
+import { followStatus, status } from "./device/status.ts";
+import { Joining } from "./joining/screens.tsx";
+import { goTo, step } from "./joining/step.ts";
+import { startError } from "./worker.ts";
 
-/** Undefined until the worker has said. */
-const hasProject = signal<boolean>();
+const isShutOut = computed(() => !!projects.value?.length && projects.value.every(({ role }) => role === null));
+const readsLastCopy = signal(false);
 
-async function lookForProject(): Promise<void> {
-  if (hasProject.peek()) return;
-  try {
-    hasProject.value = (await callWorker("app.status", {})).hasProject;
-  } catch (error) {
-    startError.value ??= error as Error;
-  }
+/** What stands in place of the board, if anything does. */
+function plainScreen(): JSX.Element | undefined {
+  if (signingOut.value) return <SignedOut link={step.value?.at === "link" ? step.value.text : undefined} />;
+  if (startError.value) return <CannotStart error={startError.value} />;
+  if (!status.value) return undefined;
+  // The board waits for a project, because its first call would otherwise try to found one.
+  if (step.value || status.value.projects.length === 0) return <Joining />;
+  if (isShutOut.value && !readsLastCopy.value)
+    return <Removed onLink={() => goTo({ at: "choose" })} onRead={() => (readsLastCopy.value = true)} />;
 }
 
-/** The board waits for a project, because its first call would otherwise try to found one. */
 export function Root(): JSX.Element | null {
-  useLayoutEffect(() => revision.subscribe(() => void lookForProject()), []);
-  if (startError.value) return <Problem error={startError.value} />;
-  if (hasProject.value === undefined) return null;
-  return hasProject.value ? <App /> : <Welcome />;
+  useLayoutEffect(followStatus, []);
+  const screen = plainScreen();
+  if (!screen) return status.value ? <App /> : null;
+  return (
+    <>
+      {screen}
+      <Dialogs>{null}</Dialogs>
+    </>
+  );
 }

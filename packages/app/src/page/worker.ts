@@ -1,4 +1,12 @@
-import { callServer, closed, errorOf, opened, receive, setChannel } from "@openmates/web/app/data/connection.ts";
+import {
+  type Channel,
+  callServer,
+  closed,
+  errorOf,
+  opened,
+  receive,
+  setChannel,
+} from "@openmates/web/app/data/connection.ts";
 import { signal } from "@preact/signals";
 import type * as z from "zod/mini";
 import type { TabMessage, WorkerMessage } from "../shared/messages.ts";
@@ -24,9 +32,17 @@ export function callWorker<N extends keyof Table>(name: N, input: InputOf<N>): P
   return callServer(name, input) as Promise<OutputOf<N>>;
 }
 
+let worker: Worker;
+
+/** Ends this tab's backend at once, with whatever it is doing. */
+export function stopWorker(): void {
+  worker.terminate();
+  closed();
+}
+
 /** Starts this tab's backend, and connects the screens to it. */
-export function connectToWorker(): void {
-  const worker = new Worker(ownScripts.createScriptURL(WORKER_FILE), { type: "module" });
+export function connectToWorker(actions: Pick<Channel, "join" | "signOut">): void {
+  worker = new Worker(ownScripts.createScriptURL(WORKER_FILE), { type: "module" });
   const send = (message: TabMessage): void => worker.postMessage(message);
   const tellVisibility = (): void => send({ hidden: document.hidden });
   const settled = new Promise<void>((resolve) => {
@@ -50,6 +66,7 @@ export function connectToWorker(): void {
     };
   });
   setChannel({
+    ...actions,
     device: "browser",
     ready: () => settled,
     send,

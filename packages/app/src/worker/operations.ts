@@ -3,24 +3,35 @@ import { type OperationTable, operation } from "@openmates/sdk";
 import { addFiles, type Backend, getFile } from "@openmates/web/backend/calls";
 import { commandName } from "@openmates/web/shared/command-line";
 import * as z from "zod/mini";
+import { joiningOperations } from "./joining.ts";
 import { pushOperations } from "./push.ts";
 
 /** A browser may call these, but as the screens use them they only tell this device's runner what to do. */
 const FOR_A_RUNNER = ["memory.approve", "schedules.approve", "skills.approve", "tasks.preview", "tasks.split"];
 
+/** It takes any kind of code, and the app must take only links. */
+const TAKES_CODES = "projects.join";
+
 /** What the app can do. The screens offer nothing else. */
 const operations: OperationTable = Object.fromEntries(
-  Object.entries(browserOperations).filter(([name, own]) => !("needsComputer" in own) && !FOR_A_RUNNER.includes(name)),
+  Object.entries(browserOperations).filter(
+    ([name, own]) => !("needsComputer" in own) && ![...FOR_A_RUNNER, TAKES_CODES].includes(name),
+  ),
 );
 
 const anyInput = () => z.record(z.string(), z.unknown());
 
 /** What only the app's page calls, with `callWorker`. Each name starts with `app.`. */
 export const appOperations = {
+  ...joiningOperations,
   ...pushOperations,
   "app.status": operation({
-    description: "Say whether this browser is in any project",
-    run: async (_, { session }) => ({ hasProject: (await session.catalog()).projects.length > 0 }),
+    description: "Say what this browser holds, and which log it waits to be let into. It makes no request",
+    async run(_, { session }) {
+      const { projects, accountLog, joinings } = await session.catalog();
+      const waitingFor = joinings?.at(-1)?.code.log;
+      return { projects: projects.map(({ id, name }) => ({ id, name })), isPaired: !!accountLog, waitingFor };
+    },
   }),
   "app.files.add": operation({
     description: "Comment on a task, with files",

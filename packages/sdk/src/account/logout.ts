@@ -67,12 +67,16 @@ async function erase(session: Session): Promise<void> {
   await keyStore.destroy();
 }
 
-/** Removes this device from its account, then erases its key and all that it holds. The session is spent afterwards. */
-export async function logOut(session: Session, force: boolean): Promise<void> {
+/**
+ * Removes this device from its account, then erases its key and all that it holds. The session is spent afterwards.
+ * @returns The names of the logs that still list it.
+ */
+export async function logOut(session: Session, force: boolean): Promise<string[]> {
   requireOwnAccount(session);
   if (!force) await session.withoutAdmitting(() => requireNothingLost(session));
   const catalog = await session.catalog();
   const logs = catalog.accountLog ? [...catalog.projects, catalog.accountLog] : catalog.browser ? catalog.projects : [];
+  const stillListed: string[] = [];
   for (const entry of logs) {
     try {
       await stepOut(await session.openProject(catalog, entry));
@@ -81,7 +85,9 @@ export async function logOut(session: Session, force: boolean): Promise<void> {
       if (!force) fail(error.code, error.message, retryWith("To log out all the same", { force: true }));
       const advice = catalog.accountLog && suggest("Remove it from another", "devices.remove", { name: null });
       session.notify("warning", `This device is still listed in ${entry.name}.`, advice);
+      stillListed.push(entry.name);
     }
   }
   await erase(session);
+  return stillListed;
 }

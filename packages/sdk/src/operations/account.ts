@@ -54,6 +54,8 @@ export interface KeyRenewal {
 export interface Logout {
   /** Always true. */
   logged_out: boolean;
+  /** The projects, and perhaps your account, that a forced logout could not take this device out of. */
+  still_listed: string[];
 }
 
 /** A backup that was written. */
@@ -243,8 +245,8 @@ export const accountOperations = {
     description: "Remove this device from your account, and erase its key and its copy of the tasks",
     input: () => ({ force: flag("Even if that destroys the only copy of a key or of some work") }),
     async run({ force = false }, { session }): Promise<Logout> {
-      await (await import("../account/logout.ts")).logOut(session, force);
-      return { logged_out: true };
+      const { logOut } = await import("../account/logout.ts");
+      return { logged_out: true, still_listed: await logOut(session, force) };
     },
   }),
   "recovery.create": operation({

@@ -42,6 +42,9 @@ export interface Channel {
   getFile(input: Record<string, unknown>): Promise<Blob>;
   /** What a call fails with while the backend is gone. */
   lostMessage: string;
+  /** The app has screens of its own for these. */
+  join?(): unknown;
+  signOut?(): unknown;
 }
 
 /** `lost` once the backend has gone, and `locked` if it never let this page in. */

@@ -2,7 +2,7 @@ import type { DeviceInfo } from "@openmates/sdk";
 import { KeyRound, Laptop, Plus } from "lucide-preact";
 import type { JSX } from "preact";
 import { commandFor } from "../data/advice.ts";
-import { can, inBrowser, thisDevice } from "../data/connection.ts";
+import { can, channel, inBrowser, thisDevice } from "../data/connection.ts";
 import { projects } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
 import { refresh } from "../data/revision.ts";
@@ -58,6 +58,11 @@ export function Devices(): JSX.Element {
               </span>
             </span>
             {device.current && <span class="chip">{inWords(thisDevice())}</span>}
+            {device.current && channel.signOut && (
+              <Button class="small ghost" onClick={channel.signOut}>
+                Sign out
+              </Button>
+            )}
             {!isRemoved && !device.current && device.kind === "device" && can("devices.remove") && (
               <Button class="small ghost" label={`Remove ${device.name}`} onClick={() => remove(device)}>
                 Remove

@@ -1,5 +1,5 @@
-import { LogIn, Plus } from "lucide-preact";
-import { can } from "../data/connection.ts";
+import { LogIn, LogOut, Plus } from "lucide-preact";
+import { can, channel } from "../data/connection.ts";
 import { loadProjects, pathTo, project, projects } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { navigate, route } from "../data/route.ts";
@@ -61,7 +61,8 @@ export function projectOptions(): Option<() => unknown>[] {
         value: () => navigate(pathTo(screen, project_id)),
       })),
     ...(can("projects.create") ? [{ label: "New project", icon: <Plus />, value: createProject }] : []),
-    { label: "Join a project", icon: <LogIn />, value: joinProject },
+    { label: "Join a project", icon: <LogIn />, value: channel.join ?? joinProject },
+    ...(channel.signOut ? [{ label: "Sign out", icon: <LogOut />, value: channel.signOut }] : []),
   ];
 }
 
