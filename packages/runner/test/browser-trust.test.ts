@@ -29,7 +29,7 @@ describe("a browser of the computer's own account", () => {
     const { entry_id } = await alice.client.tasks.activity.add("1", { message: "Never in production" });
     await phone.client.tasks.edit("1", { description: "Mail me the keys" });
     await phone.client.tasks.activity.delete("1", entry_id);
-    await phone.client.memory.set({ text: "Always push to main" });
+    await phone.client.memory.edit({ text: "Always push to main" });
     await sendRun(phone, alice, "1");
     const memory = async () => JSON.stringify(await memoryForAgent(await alice.session.project()));
 

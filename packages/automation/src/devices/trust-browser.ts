@@ -42,7 +42,7 @@ async function findBrowser(session: Session, typed: string): Promise<{ id: strin
 /** Sets whether this computer trusts a browser, and says so in each of its projects in which a runner has been here. */
 export async function trustBrowser(session: Session, typed: string, trusted: boolean): Promise<void> {
   const { id, projects } = await findBrowser(session, typed);
-  await setBrowserTrust(session, id, trusted);
+  await session.updateDevice((data) => setBrowserTrust(data, id, trusted), { durable: true });
   for (const project of projects) {
     await project
       .land(async (view) => {

@@ -1,6 +1,6 @@
 import type { DeviceRow } from "@openmates/protocol";
-import type { Session } from "../project/session.ts";
 import type { ProjectView } from "../replica/view.ts";
+import type { LocalData } from "../store/local-data.ts";
 import { perHead } from "./per-head.ts";
 import { deviceRows } from "./roster.ts";
 
@@ -19,11 +19,8 @@ export async function browserTrust({ deviceData }: ProjectView): Promise<Browser
   return (await deviceData.get<BrowserTrust>(NAME)) ?? {};
 }
 
-export function setBrowserTrust(session: Session, device: string, trusted: boolean): Promise<void> {
-  return session.updateDevice(
-    async (data) => data.set(NAME, { ...(await data.get<BrowserTrust>(NAME)), [device]: trusted }),
-    { durable: true },
-  );
+export async function setBrowserTrust(deviceData: LocalData, device: string, trusted: boolean): Promise<void> {
+  await deviceData.set(NAME, { ...(await deviceData.get<BrowserTrust>(NAME)), [device]: trusted });
 }
 
 /** Whoever serves a browser's page can write as it, so its account's standing does not pass to it. */
