@@ -6,8 +6,6 @@ import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { canWrite } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
-import { ColumnTabs } from "./column-tabs.tsx";
-import { moveCard } from "./move-card.tsx";
 import { isNarrow, isTouch } from "../phone/screen.ts";
 import { useKeys } from "../ui/keys.ts";
 import { StatusIcon } from "../ui/marks.tsx";
@@ -16,11 +14,13 @@ import { type Item, idsOf, nameOf, STATUS_NAMES, USUAL_STATUSES } from "../ui/vo
 import { fetchedRows, useWindow } from "../ui/window.ts";
 import { TaskCard } from "./card.tsx";
 import { changeStatus, type Place, pendingChanges } from "./change-status.tsx";
+import { ColumnTabs } from "./column-tabs.tsx";
 import { newTask } from "./create.tsx";
 import { NoTasks } from "./empty.tsx";
 import { currentFilter, type Filter } from "./filters.tsx";
 import { currentLane } from "./focus.ts";
 import { tasksIn, useLane } from "./lanes.ts";
+import { moveCard } from "./move-card.tsx";
 import { focusedTask, selected, shownTasks, targets } from "./selection.ts";
 
 /** A card with the gap under it. */

@@ -9,13 +9,13 @@ import {
   SquareCheck,
 } from "lucide-preact";
 import { useQuery } from "../data/query.ts";
+import { StatusIcon } from "../ui/marks.tsx";
+import { menu, type Option, pick } from "../ui/picker.tsx";
+import { type Item, idsOf, nameOf, namesOf, PRIORITY_NAMES, STATUS_NAMES, STATUS_ORDER } from "../ui/vocabulary.ts";
 import { changeStatus, type Place } from "./change-status.tsx";
 import { taskMenu } from "./commands.tsx";
 import type { Filter } from "./filters.tsx";
 import { selected, targets, toggleSelected } from "./selection.ts";
-import { StatusIcon } from "../ui/marks.tsx";
-import { menu, type Option, pick } from "../ui/picker.tsx";
-import { type Item, idsOf, nameOf, namesOf, PRIORITY_NAMES, STATUS_NAMES, STATUS_ORDER } from "../ui/vocabulary.ts";
 
 const CARDS_OFFERED = 50;
 
