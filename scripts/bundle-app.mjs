@@ -5,13 +5,21 @@ import { root } from "./workspace.mjs";
 
 const SOURCE = join(root, "packages", "app", "src");
 
+/** What the first screens call. The SDK would load it in some forty pieces, each found only once another has run. */
+const EVERYDAY = [
+  /packages.(browser|web).src/,
+  /sdk.src.(live|inbox|people.removed-devices|team.members|upkeep.sync-report|writes.offline)/,
+  /sdk.src.(project.(drafts|across-projects|phrase-offer)|tasks.(views|search|graph))/,
+  /automation.src.inbox.list/,
+];
+
 /** The app's files, by name. Every path in them is relative, so they work under any path of any host. */
 export async function bundleApp() {
   const files = new Map();
   const worker = await addScript(
     files,
     { worker: join(SOURCE, "worker", "main.ts") },
-    { codeSplitting: { groups: [{ name: "core", tags: ["$initial"] }] } },
+    { codeSplitting: { groups: [{ name: "everyday", test: (id) => EVERYDAY.some((path) => path.test(id)) }] } },
   );
   const page = await addScript(
     files,

@@ -19,6 +19,8 @@ async function start(): Promise<void> {
   const updates = new Updates();
   const session = await openSession({ onNotice: updates.notify });
   session.actsOnlyWhenAsked = true;
+  // The first screen is drawn from this browser's copy, with no wait for the relay. Following then brings the news.
+  for (const { id, archived } of (await session.catalog()).projects) if (!archived) session.readLocally.add(id);
   const page = servePage(send, backendOf(session), updates);
   const setHidden = followWhileNeeded(session, updates);
   addEventListener("message", ({ data }: MessageEvent<TabMessage>) =>

@@ -86,9 +86,12 @@ export const scheduleOperations = {
   "schedules.resume": onSchedule<ScheduleResult>("Go on from now, without making up for the pause", async (...call) =>
     (await manage()).resumeSchedule(...call),
   ),
-  "schedules.rotate": onSchedule<ScheduleResult>("Replace a webhook's secret", async (...call) =>
-    (await manage()).rotateSecret(...call),
-  ),
+  "schedules.rotate": {
+    ...onSchedule<ScheduleResult>("Replace a webhook's secret", async (...call) =>
+      (await manage()).rotateSecret(...call),
+    ),
+    needsComputer: "change a webhook",
+  },
   "schedules.run": operation({
     description: "Make a schedule's task now, and queue any run of it",
     args: ["id"],

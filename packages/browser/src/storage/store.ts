@@ -1,22 +1,7 @@
-import { fail } from "@openmates/sdk";
 import { Overlay, type Store } from "@openmates/sdk/platform";
 import { Bundles } from "./bundles.ts";
 import type { Database } from "./database.ts";
-
-const LOCK_WAIT_MS = 30_000;
-
-async function locked<T>(name: string, mode: LockMode, work: () => Promise<T>): Promise<T> {
-  const signal = AbortSignal.timeout(LOCK_WAIT_MS);
-  try {
-    return await navigator.locks.request(name, { mode, signal }, work);
-  } catch (error) {
-    if (!signal.aborted || error !== signal.reason) throw error;
-    return fail(
-      "LOCK_TIMEOUT",
-      `Waited ${LOCK_WAIT_MS / 1000} s for another tab of this site. Close it and try again.`,
-    );
-  }
-}
+import { locked, SharedLock } from "./locks.ts";
 
 /**
  * The replica's store, which all of a site's tabs may share. An IndexedDB transaction ends as soon as its owner waits
@@ -26,19 +11,24 @@ export function indexedDbStore(database: Database): Store {
   const writerLock = `${database.name}/writer`;
   const contentLock = `${database.name}/content`;
   const news = new BroadcastChannel(writerLock);
+  let reading: SharedLock<Bundles> | undefined;
   let known: Bundles | undefined;
   async function current(): Promise<Bundles> {
     known = await Bundles.current(database, known);
     return known;
   }
   return {
-    read: (work) => locked(contentLock, "shared", async () => work(new Overlay(await current()))),
+    read(work) {
+      if (!reading?.admits) reading = new SharedLock(contentLock, current);
+      return reading.use((bundles) => work(new Overlay(bundles)));
+    },
     write: (work, { durable } = {}) =>
       locked(writerLock, "exclusive", async () => {
         const bundles = await current();
         const transaction = new Overlay(bundles);
         const result = await work(transaction);
         if (transaction.writes.size > 0) {
+          reading?.admitNoMore();
           await locked(contentLock, "exclusive", () =>
             bundles.save(transaction.writes, durable ? "strict" : "relaxed"),
           );

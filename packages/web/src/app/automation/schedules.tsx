@@ -4,6 +4,7 @@ import { displayId } from "@openmates/protocol/vocabulary";
 import { CalendarClock, Plus, Webhook } from "lucide-preact";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { can } from "../data/connection.ts";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { showDone } from "../data/toasts.ts";
@@ -11,6 +12,7 @@ import { confirmLoss, DialogBody, openDialog } from "../ui/dialog.tsx";
 import { EntryContent } from "../ui/entry.tsx";
 import { dayAndTime, dotted, inWords, unhidden } from "../ui/format.ts";
 import { StatusIcon } from "../ui/marks.tsx";
+import { NeedsComputer } from "../ui/needs-computer.tsx";
 import { Button, Callout, Empty, More, Problem, Section } from "../ui/parts.tsx";
 import { taskPath } from "../ui/vocabulary.ts";
 import { askSchedule, timingOf, workerOf } from "./schedule-form.tsx";
@@ -21,6 +23,9 @@ const FIRST_ROWS = 100;
 const WAITING_POLL_MS = 5000;
 
 const summaryOf = (schedule: Schedule): string => dotted(timingOf(schedule), workerOf(schedule));
+
+/** A webhook's mailbox on the relay answers only to computers. */
+const mayChange = ({ webhook_url }: Schedule): boolean => canWrite.value && (!webhook_url || can("schedules.rotate"));
 
 async function runNow({ schedule_id: id }: Schedule): Promise<void> {
   const made = await act("schedules.run", { id });
@@ -65,7 +70,7 @@ function Details({ id, hash, close }: { id: string; hash: string; close(): void 
   const points = criteria.map((line) => `- ${line}`);
   const lines = [schedule?.needs_approval && title, description, ...points, labels.join(", ")];
   const text = lines.filter(Boolean).join("\n");
-  const actions = schedule && canWrite.value && (
+  const actions = schedule && mayChange(schedule) && (
     <>
       <Button class="ghost" onClick={async () => (await remove(schedule)) && close()}>
         Delete
@@ -82,9 +87,10 @@ function Details({ id, hash, close }: { id: string; hash: string; close(): void 
       {next_times.length > 0 && <p>Next, in your time: {next_times.map(dayAndTime).join(" · ")}</p>}
       {schedule?.webhook_url && <pre class="code">{schedule.webhook_url}</pre>}
       {schedule?.webhook_url && <Receivers schedule={schedule} />}
+      {schedule?.webhook_url && <NeedsComputer operation="schedules.rotate" to="change a webhook" />}
       {text && <pre>{unhidden(text)}</pre>}
       {schedule?.hold && <Callout tone="warn">It is paused. {schedule.hold}</Callout>}
-      {schedule?.needs_approval && (
+      {schedule?.needs_approval && can("schedules.approve") && (
         <Callout tone="warn" action={{ label: "Approve", run: () => act("schedules.approve", { id, hash }) }}>
           This computer's runner passes it over until you approve it. Written by {schedule.authors.join("; ")}.
         </Callout>
@@ -105,11 +111,11 @@ function Row({ schedule }: { schedule: Schedule }): JSX.Element {
     <li class="row schedule">
       <button type="button" class="entry" onClick={open}>
         <EntryContent icon={schedule.cron ? CalendarClock : Webhook} title={title} note={note} clip />
-        {schedule.needs_approval && <span class="chip warn">Needs approval</span>}
+        {schedule.needs_approval && can("schedules.approve") && <span class="chip warn">Needs approval</span>}
         {!!schedule.waiting && <span class="chip warn">{waitingText(schedule)}</span>}
         {paused && <span class="chip">Paused</span>}
       </button>
-      {canWrite.value && !schedule.hold && (
+      {mayChange(schedule) && !schedule.hold && (
         <Button class="small even" label={`${verb} ${title}`} onClick={() => act(toggle, { id })}>
           {verb}
         </Button>

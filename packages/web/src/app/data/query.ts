@@ -38,6 +38,18 @@ interface Entry {
 const MOST_REMEMBERED = 100;
 const entries = new Map<string, Entry>();
 
+/** The calls under way for what the user is looking at. */
+const urgent = new Set<Promise<unknown>>();
+const LONGEST_GIVING_WAY_MS = 300;
+
+/** The backend has one thread, so counts and summaries let the screen's own calls go first. */
+async function giveWay(): Promise<void> {
+  // Components that are drawn along with this one have then asked too.
+  await undefined;
+  if (urgent.size === 0) return;
+  await Promise.race([Promise.all(urgent), new Promise((resolve) => setTimeout(resolve, LONGEST_GIVING_WAY_MS))]);
+}
+
 /** Components that ask the same thing at the same moment share one call. */
 function ask([key, stamp]: QueryRequest): Promise<Answer<Name>> {
   const known = entries.get(key);
@@ -67,13 +79,17 @@ class QueryRunner {
   #waiting: QueryRequest | undefined;
   #busy = false;
 
-  async want(wanted: QueryRequest, redraw: () => void): Promise<void> {
+  async want(wanted: QueryRequest, redraw: () => void, lazy = false): Promise<void> {
     this.#waiting = wanted;
     if (this.#busy) return;
     this.#busy = true;
     for (let next: QueryRequest | undefined = wanted; next; next = this.#waiting) {
       this.#waiting = undefined;
-      this.last = { key: next[0], answer: await ask(next) };
+      if (lazy) await giveWay();
+      const asked = ask(next);
+      if (!lazy) urgent.add(asked);
+      this.last = { key: next[0], answer: await asked };
+      urgent.delete(asked);
       redraw();
     }
     this.#busy = false;
@@ -103,7 +119,7 @@ export function useQuery<N extends Name>(name: N, input: InputOf<N> | null, opti
   const tick = useTick(options.every);
   const stamp = key && `${!options.clockOnly && (options.lazy ? laterRevision : revision).value} ${tick}`;
   useLayoutEffect(() => {
-    if (key && stamp) runner.want([key, stamp], () => setDrawn({}));
+    if (key && stamp) runner.want([key, stamp], () => setDrawn({}), options.lazy);
   }, [key, stamp]);
   if (!key) return {};
   const { last } = runner;

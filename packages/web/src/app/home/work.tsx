@@ -2,6 +2,7 @@ import type { ProjectInfo, RelatedTask } from "@openmates/sdk";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { screenFor } from "../data/advice.ts";
+import { can } from "../data/connection.ts";
 import { mayWriteIn } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { refresh } from "../data/revision.ts";
@@ -147,6 +148,7 @@ export function Unattended(props: ListProps): JSX.Element {
 function Remedy(at: { project: string; id: string }): JSX.Element | null {
   const task = useQuery("tasks.show", at, { lazy: true }).data;
   if (task?.assignee_identity === "openmates") {
+    if (!can("assistant.show")) return <span class="muted">Start it on a computer</span>;
     return (
       <Button class="small" label={`Start ${nameOf(task)}`} onClick={() => act("tasks.start", at)}>
         Start

@@ -8,6 +8,7 @@ import { act, call, useQuery } from "../data/query.ts";
 import { askForm, confirmLoss } from "../ui/dialog.tsx";
 import { Input } from "../ui/form.tsx";
 import { counted, dayAndTime, inWords } from "../ui/format.ts";
+import { NeedsComputer } from "../ui/needs-computer.tsx";
 import { Button, IconButton, Initial, Problem, Section } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
 import { admit } from "./admit.tsx";
@@ -144,6 +145,7 @@ export function Members(): JSX.Element {
           ))}
         </ul>
       </Section>
+      <NeedsComputer operation="projects.invite" to="invite or remove a member, or change a role" />
       {isLocal && <LocalOnly goal="invite someone" project={project.value?.name} />}
       {!isLocal && <Confirmations />}
       <Invitations always={isOwner.value && !isLocal} />

@@ -1,8 +1,10 @@
 import type { JSX } from "preact";
+import { can } from "../data/connection.ts";
 import { act, useQuery } from "../data/query.ts";
 import { openDialog } from "../ui/dialog.tsx";
 import { Entry } from "../ui/entry.tsx";
 import { dotted, inWords, unhidden } from "../ui/format.ts";
+import { NeedsComputer } from "../ui/needs-computer.tsx";
 import { Button, Problem } from "../ui/parts.tsx";
 
 const LISTED = 100;
@@ -29,16 +31,21 @@ function Removal({ names, close }: { names: string[]; close(): void }): JSX.Elem
         ))}
       </ul>
       {held.length > LISTED && <p class="muted">And {held.length - LISTED} more.</p>}
+      <NeedsComputer operation="devices.vouch" to="decide this" />
       <footer>
         <Button class="ghost" onClick={() => close()}>
           Later
         </Button>
-        <Button disabled={!data} onClick={() => decide("devices.distrust")}>
-          Keep on hold
-        </Button>
-        <Button disabled={!data} onClick={() => decide("devices.vouch")}>
-          Vouch for all
-        </Button>
+        {can("devices.vouch") && (
+          <>
+            <Button disabled={!data} onClick={() => decide("devices.distrust")}>
+              Keep on hold
+            </Button>
+            <Button disabled={!data} onClick={() => decide("devices.vouch")}>
+              Vouch for all
+            </Button>
+          </>
+        )}
       </footer>
     </div>
   );

@@ -4,6 +4,7 @@ import { displayId } from "@openmates/protocol/vocabulary";
 import { AlarmClock, CircleStop, Flag, RotateCcw, Trash2 } from "lucide-preact";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
+import { can } from "../data/connection.ts";
 import { bind, clearSent, draft } from "../data/drafts.ts";
 import { act } from "../data/query.ts";
 import { UntrustedHere } from "../project/browser-trust.tsx";
@@ -140,7 +141,7 @@ export function Controls({ run, at }: Props): JSX.Element {
         </Button>
       )}
       <span class="grow" />
-      <IconButton icon={Trash2} label="Delete the run" onClick={erase} />
+      {can("runs.delete") && <IconButton icon={Trash2} label="Delete the run" onClick={erase} />}
     </div>
   );
 }

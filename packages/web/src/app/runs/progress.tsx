@@ -56,5 +56,5 @@ export function Progress({ task }: { task: Item }): JSX.Element | null {
 
 /** Has OpenMates go on with a task, if it is its own. The call lasts as long as the work, so nothing waits for it. */
 export function resumeAssistant(task: Item): void {
-  if (isAssistants(task)) void act("tasks.start", { id: task.task_id });
+  if (isAssistants(task) && can("assistant.show")) void act("tasks.start", { id: task.task_id });
 }

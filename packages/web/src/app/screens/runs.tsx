@@ -5,6 +5,7 @@ import { Activity, Bot, CircleDashed, type LucideIcon, Play, UserRound } from "l
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { someOf } from "../../shared/some-of.ts";
+import { can } from "../data/connection.ts";
 import { canWrite } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { params, setParams } from "../data/route.ts";
@@ -63,7 +64,7 @@ export default function Runs(): JSX.Element {
   const runs = data?.runs ?? [];
   const [open, ended] = [runs.filter(({ state }) => isOpen(state)), runs.filter(({ state }) => !isOpen(state))];
   const people = members.map(({ account_id, name }): [string, string] => [account_id.slice(0, 16), name]);
-  const clearing = canWrite.value && (
+  const clearing = canWrite.value && can("runs.clear") && (
     <Button class="small ghost" onClick={() => clear(ended)}>
       Clear
     </Button>

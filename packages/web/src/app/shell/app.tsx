@@ -25,6 +25,15 @@ async function load(screen: Screen): Promise<void> {
   if (!loaded.value.has(screen)) loaded.value = new Map(loaded.value).set(screen, component);
 }
 
+const routedScreen = (): Screen | undefined =>
+  route.value.project ? SCREENS.find(({ path }) => path === route.value.screen) : HOME;
+
+/** Fetches the first screen's script while the backend starts. If that fails, `App` tries again and says so. */
+export function preloadScreen(): void {
+  const screen = routedScreen();
+  if (screen) load(screen).catch(() => {});
+}
+
 function Shown({ screen }: { screen: Screen }): JSX.Element | null {
   const [error] = useErrorBoundary();
   const Component = loaded.value.get(screen);
@@ -78,7 +87,7 @@ function Locked(): JSX.Element {
 }
 
 export function App(): JSX.Element {
-  const screen = route.value.project ? SCREENS.find(({ path }) => path === route.value.screen) : HOME;
+  const screen = routedScreen();
   const lost = connectionState.value === "lost";
   useLayoutEffect(followProjects, []);
   useLayoutEffect(() => {

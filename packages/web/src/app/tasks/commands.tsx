@@ -14,7 +14,7 @@ import {
   UserRound,
 } from "lucide-preact";
 import { someOf } from "../../shared/some-of.ts";
-import { type InputOf, request } from "../data/connection.ts";
+import { can, type InputOf, type Name, request } from "../data/connection.ts";
 import { canWrite, mayWriteIn, pathTo, project, projects } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { navigate } from "../data/route.ts";
@@ -150,7 +150,7 @@ const remove: TaskAction = async (tasks) => {
 };
 
 /** What can be done to tasks from the palette, a shortcut or a menu. */
-export const TASK_COMMANDS: { label: string; icon: LucideIcon; key?: string; run: TaskAction }[] = [
+export const TASK_COMMANDS: { label: string; icon: LucideIcon; key?: string; needs?: Name; run: TaskAction }[] = [
   { label: "Change status", icon: CircleDashed, key: "s", run: setStatus },
   { label: "Set priority", icon: SignalHigh, key: "p", run: setPriority },
   { label: "Assign", icon: UserRound, key: "a", run: setAssignee },
@@ -162,15 +162,16 @@ export const TASK_COMMANDS: { label: string; icon: LucideIcon; key?: string; run
   {
     label: "Split into subtasks",
     icon: Split,
+    needs: "tasks.split",
     run: async ([task]) => navigate(pathTo(`automation/splits?task=${task?.short_id ?? task?.task_id}`)),
   },
-  { label: "Move to another project", icon: FolderInput, run: moveToProject },
+  { label: "Move to another project", icon: FolderInput, needs: "tasks.move", run: moveToProject },
   { label: "Delete", icon: Trash2, run: remove },
 ];
 
 export function taskOptions(tasks: Item[], anchor?: Anchor): Option<() => unknown>[] {
   if (tasks.length === 0 || !canWrite.value) return [];
-  return TASK_COMMANDS.map(({ label, icon: Icon, key, run }) => ({
+  return TASK_COMMANDS.filter(({ needs }) => !needs || can(needs)).map(({ label, icon: Icon, key, run }) => ({
     label,
     icon: <Icon />,
     hint: (
