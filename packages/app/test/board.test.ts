@@ -32,6 +32,52 @@ describe.skipIf(lacksChromium())("the board's screens on the worker", () => {
     expect(world.site.log.join()).not.toContain("TASK-1");
   });
 
+  test("an owner's browser is offered nothing that needs a computer, and is told so", async () => {
+    const world = await team();
+    const { tasks, schedules } = world.owner.client;
+    await tasks.create({ title: "Fix the gate", labels: ["garden"] });
+    await tasks.create({ title: "Old" });
+    await tasks.delete("2");
+    await schedules.create({ title: "On a push", webhook: true });
+    const { page, go, sees, click } = await openApp(world, { pair: true, viewport: DESKTOP });
+    const main = page.locator("main");
+    const denied = /^(Invite|Add a device|Remove|Erase|Rename$|Change|Propose|Save limits|Pause|Copy for|Role of)/;
+
+    for (const [screen, text] of [
+      ["task/TASK-1", "Acceptance criteria"],
+      ["trash", "It takes a computer to erase"],
+      ["runs", "on a computer"],
+      ["chat", "It takes a computer to chat"],
+      ["automation/schedules", "On a push"],
+      ["automation/skills", "No skills yet"],
+      ["automation/splits", "It takes a computer to have a model"],
+      ["automation/agents", "It takes a computer to run agents"],
+      ["project/members", "(you)"],
+      ["project/devices", "Phone"],
+      ["project/memory", "on a computer"],
+      ["project/health", "No computer runs agents"],
+      ["project/bridges", "It takes a computer to keep tasks"],
+      ["project/settings", "It takes a computer to change"],
+    ]) {
+      await go(screen);
+      await sees(text, main);
+      expect.soft(await main.getByRole("button", { name: denied }).allInnerTexts(), screen).toEqual([]);
+      expect.soft(await page.getByRole("alert").allInnerTexts(), screen).toEqual([]);
+      const strays = await page.evaluate(() => [
+        ...[...document.querySelectorAll("code")]
+          .map((code) => code.parentElement.textContent)
+          .filter((advice) => !/(on|takes) a computer/.test(advice)),
+        ...[...document.querySelectorAll('a:not([href^="#/"], [target])')].map((link) => link.outerHTML),
+      ]);
+      expect.soft(strays, screen).toEqual([]);
+    }
+    await go("task/TASK-1");
+    await sees("Acceptance criteria");
+    await click(/^Search/);
+    await page.getByRole("option", { name: "Set priority" }).waitFor();
+    expect(await page.getByRole("option", { name: /Split into|another project|New project/ }).count()).toBe(0);
+  });
+
   test("tabs see each other's writes with the relay away, list them as unsent, and send each once", async () => {
     const world = await team();
     const { owner, relay, site } = world;

@@ -1,4 +1,5 @@
 import { keepRoutesInFragment } from "@openmates/web/app/data/route.ts";
+import { preloadScreen } from "@openmates/web/app/shell/app.tsx";
 import { render } from "preact";
 import { confirmSignOut } from "./device/confirm-sign-out.tsx";
 import { keepForOffline } from "./device/installing.ts";
@@ -18,6 +19,7 @@ try {
 // Not every host can send the header that forbids this.
 if (window.top !== window) startError.value = new Error("The app does not run inside another page.");
 keepRoutesInFragment();
+preloadScreen();
 offerPush();
 render(<Root />, document.body);
 // If this fails, the app still works with the network, and the next start tries again.

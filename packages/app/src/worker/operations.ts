@@ -15,7 +15,7 @@ const TAKES_CODES = "projects.join";
 /** What the app can do. The screens offer nothing else. */
 const operations: OperationTable = Object.fromEntries(
   Object.entries(browserOperations).filter(
-    ([name, own]) => !("needsComputer" in own) && ![...FOR_A_RUNNER, TAKES_CODES].includes(name),
+    ([name, own]) => !own.needsComputer && ![...FOR_A_RUNNER, TAKES_CODES].includes(name),
   ),
 );
 

@@ -73,7 +73,7 @@ function Item({ item, showProject }: { item: Waits; showProject: boolean }): JSX
 export function Waiting({ only }: { only?: string }): JSX.Element {
   const [most, setMost] = useState(FIRST_ITEMS);
   const [all, setAll] = useState(false);
-  const { data, error } = useQuery("inbox", { project: only, limit: most, all }, { lazy: true, keep: true });
+  const { data, error } = useQuery("inbox", { project: only, limit: most, all }, { keep: true });
   const { items = [], total = 0, unread = 0 } = data ?? {};
   const actions = (
     <>
