@@ -4,8 +4,8 @@ import { sidebarOpen } from "../data/layout.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { addressOf } from "../data/route.ts";
 import { useSync } from "../data/sync.ts";
-import { shownScreen, waitingCount } from "../shell/sidebar.tsx";
 import { newTask } from "../tasks/create.tsx";
+import { shownScreen, waitingCount } from "./sidebar.tsx";
 
 function Place(props: { path: string; title: string; icon: LucideIcon; waiting?: number }): JSX.Element {
   const { path, title, icon: Icon, waiting } = props;
