@@ -11,6 +11,14 @@ const heading = ({ page }, name) => page.getByRole("heading", { name, level: 1 }
 async function shows(tab, name) {
   await heading(tab, name);
   await audit(tab, `app-${name.replaceAll(" ", "-")}`);
+  // That audit lets minor faults pass, and these screens are to have none.
+  const { violations } = await tab.page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
+  expect
+    .soft(
+      violations.map(({ id }) => id),
+      name,
+    )
+    .toEqual([]);
 }
 
 async function paste(tab, text) {
@@ -163,12 +171,22 @@ describe.skipIf(lacksChromium())("joining and signing out", { timeout: 180_000 }
     await projects.admit(pairing.invite_id);
     await installed.page.locator(".workspace").waitFor();
 
+    await installed.page.waitForFunction(() => navigator.serviceWorker.controller?.state === "activated");
     await devices.remove("Phone");
     await shows(installed, "This browser no longer has access");
+
+    // Its key is of no more use, and a new link outlasts signing out.
+    await installed.click("Use a new link");
+    await paste(installed, (await projects.invite()).link);
+    await installed.page.getByLabel("Your name").fill("Bob");
+    await installed.click("Join");
+    await shows(installed, "Sign out first");
     await installed.click("Sign out and erase");
     await installed.click("Sign out");
     await shows(installed, "You are signed out");
     expect(await stored(installed.page)).toEqual(NOTHING);
+    await installed.click("Go on with the link");
+    await heading(installed, "You are invited");
   });
 
   test("signing out warns of what is unsent, and erases everything in every tab", async () => {

@@ -1,3 +1,4 @@
+import { parseCode } from "@openmates/sdk/code-kinds";
 import { projects } from "@openmates/web/app/data/projects.ts";
 import { App } from "@openmates/web/app/shell/app.tsx";
 import { Dialogs } from "@openmates/web/app/ui/dialog.tsx";
@@ -16,7 +17,8 @@ const readsLastCopy = signal(false);
 
 /** What stands in place of the board, if anything does. */
 function plainScreen(): JSX.Element | undefined {
-  if (signingOut.value) return <SignedOut link={step.value?.at === "link" ? step.value.text : undefined} />;
+  if (signingOut.value)
+    return <SignedOut link={step.value?.at === "link" ? parseCode(step.value.text)?.code : undefined} />;
   if (startError.value) return <CannotStart error={startError.value} />;
   if (!status.value) return undefined;
   // The board waits for a project, because its first call would otherwise try to found one.

@@ -4,9 +4,9 @@ import type { JSX } from "preact";
 import { confirmSignOut } from "./confirm-sign-out.tsx";
 import { BASE } from "./installing.ts";
 import { PlainScreen } from "./plain-screen.tsx";
-import { signingOut, signOut } from "./signing-out.ts";
+import { signingOut, signOut, signOutAtOnce } from "./signing-out.ts";
 
-/** @param props.link - A link that was opened before signing out, and is still unused. */
+/** @param props.link - The code of a link that was opened before signing out, and is still unused. */
 export function SignedOut({ link }: { link?: string }): JSX.Element {
   const { done, stillListed, error } = signingOut.value ?? {};
   function startAgain(): void {
@@ -22,7 +22,14 @@ export function SignedOut({ link }: { link?: string }): JSX.Element {
       </PlainScreen>
     );
   }
-  if (!done) return <PlainScreen icon={LogOut} title="Signing out…" />;
+  if (!done) {
+    return (
+      <PlainScreen icon={LogOut} title="Signing out…">
+        <p>The app first tells the relay, which takes a while on a slow connection.</p>
+        <Button onClick={signOutAtOnce}>Erase without waiting</Button>
+      </PlainScreen>
+    );
+  }
   return (
     <PlainScreen icon={LogOut} title="You are signed out">
       <p>This browser's key and its copy of your tasks are erased.</p>

@@ -59,6 +59,12 @@ export async function signOut(): Promise<void> {
   }
 }
 
+/** For a relay that hangs, or a tab that began signing out and was closed. */
+export function signOutAtOnce(): Promise<void> {
+  stopWorker();
+  return signOut();
+}
+
 export function followSignOuts(): void {
   if (localStorage.getItem(UNDER_WAY)) void signOut();
   addEventListener("storage", ({ key, newValue }) => {

@@ -39,7 +39,7 @@ function whatInstead(text: string): ComponentChildren {
     return (
       <>
         That code is for a computer, where <code>openmates {kind === "pairing" ? "login" : "projects join"}</code> takes
-        it. It has not been used. For a browser, take the link or the QR code that was shown beside it.
+        it. The app has not used it. For a browser, take the link or the QR code that was shown beside it.
       </>
     );
   }
@@ -98,7 +98,7 @@ function Answer({ code, kind, relay, name, isNew, children }: AnswerProps): JSX.
   if (failure?.code === "ALREADY_EXISTS") {
     return (
       <PlainScreen icon={CircleCheck} title="You are in already">
-        <p>This browser needs no second link. This one has not been used, so it still works for someone else.</p>
+        <p>This browser needs no second link. It has not used this one up.</p>
         {children}
       </PlainScreen>
     );
@@ -108,7 +108,7 @@ function Answer({ code, kind, relay, name, isNew, children }: AnswerProps): JSX.
       <PlainScreen icon={ShieldOff} title="Sign out first">
         <p>
           {failure.code === "FORBIDDEN" ? "This browser's key was removed." : "This browser is in another account."} The
-          link has not been used, and you can go on with it afterwards.
+          app keeps the link, so you can go on with it afterwards.
         </p>
         <Button class="primary" onClick={confirmSignOut}>
           Sign out and erase

@@ -8,15 +8,20 @@ import { advance } from "./advance.ts";
 import { goTo } from "./step.ts";
 
 const POLL_MS = 700;
+const SLOW_MS = 3000;
 
 export function Waiting({ log, children }: { log: string; children: ComponentChildren }): JSX.Element {
   const [confirmation, setConfirmation] = useState<string | null>();
   const [trouble, setTrouble] = useState<string>();
+  const [isSlow, setIsSlow] = useState(false);
   useEffect(() => {
     let isShown = true;
     async function look(): Promise<void> {
       if (!isShown) return;
+      const slow = setTimeout(setIsSlow, SLOW_MS, true);
       const joining = await callWorker("app.link.follow", { log }).catch((error: Error & { code?: string }) => error);
+      clearTimeout(slow);
+      setIsSlow(false);
       if (!isShown) return;
       if (joining instanceof Error) {
         if (joining.code === "NOT_FOUND") return goTo({ at: "spent" });
@@ -45,6 +50,7 @@ export function Waiting({ log, children }: { log: string; children: ComponentChi
           <pre class="confirmation">{confirmation}</pre>
         </>
       )}
+      <Note tone="note" icon={Hourglass} text={isSlow && "Fetching from the relay. A large project takes a while."} />
       <Note tone="warn" icon={CloudOff} text={trouble} />
       {children}
     </PlainScreen>
