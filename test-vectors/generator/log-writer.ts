@@ -112,9 +112,9 @@ export class LogWriter {
     return [change, ...parts];
   }
 
-  async addDevice(device: Device): Promise<Sealed> {
+  async addDevice(device: Device, fields: object = {}): Promise<Sealed> {
     const wrap = await this.#wrap(device, this.epoch);
-    return [{ type: "device.add", proof: await device.prove(), wrap: hashBytes(wrap) }, wrap];
+    return [{ type: "device.add", proof: await device.prove(), wrap: hashBytes(wrap), ...fields }, wrap];
   }
 
   async startEpoch(epoch: number, devices: Device[]): Promise<Sealed> {

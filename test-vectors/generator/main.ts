@@ -1,6 +1,7 @@
 // Run with: node scripts/run-tool.mjs test-vectors/generator/main.ts NAME…
 import { writeFileSync } from "node:fs";
 import { answers, backups, codes, phrases } from "./accounts.ts";
+import { browserLogs, codes2, proofs2 } from "./browsers.ts";
 import { deliveries } from "./deliveries.ts";
 import { logs } from "./logs.ts";
 import { logs2 } from "./logs-2.ts";
@@ -12,6 +13,9 @@ const makers = {
   ...{ devices, proofs, releases, requests, heads, slots, logs },
   ...{ codes, answers, phrases, backups, deliveries },
   "logs-2": logs2,
+  "logs-2-browsers": browserLogs,
+  "proofs-2": proofs2,
+  "codes-2": codes2,
 };
 const wanted = process.argv.slice(2);
 

@@ -8,7 +8,7 @@ test("these run on node:crypto", () => expect(utf8("a")).toBeInstanceOf(Buffer))
 
 vectorSuite(readers);
 
-describe.each(["logs", "logs-2"])("%s", (name) => {
+describe.each(["logs", "logs-2", "logs-2-browsers"])("%s", (name) => {
   const logs = vectorsIn(name);
 
   test("the log gives the stated rows", async () => {

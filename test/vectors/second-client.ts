@@ -103,7 +103,9 @@ export async function checkProof({ first, chain, wrapKey, recovery, wrapKeySigna
   const account = await H("account", first);
   let device = first;
   for (const link of chain) {
-    demand(await isSigned(device, unhex(link.signature), "device certificate", account, link.device), "signature");
+    demand(!link.browser || link === chain.at(-1), "signature");
+    const label = link.browser ? "browser certificate" : "device certificate";
+    demand(await isSigned(device, unhex(link.signature), label, account, link.device), "signature");
     device = link.device;
   }
   const more = recovery ? [recovery.log, recovery.seq, recovery.hash, ...(recovery.spare ? ["spare"] : [])] : [];
@@ -124,12 +126,15 @@ function namedParts({ type, card, body, note, text, files, value, previous, wrap
 const NEWEST_RULES = 2;
 const SINCE = { "task.trash": 2, "task.restore": 2, "comment.edit": 2 };
 
+const isMarked = ({ browser, proof }) => browser || proof?.chain.at(-1)?.browser;
+
 /** "Versions of the rules". Returns the version after the commit. */
 function followRules(rules, { changes }) {
   demand(rules <= NEWEST_RULES, "upgrade");
   let raised = rules;
-  for (const { type, version } of changes) {
-    demand((SINCE[type] ?? 1) <= rules, "version");
+  for (const change of changes) {
+    const { type, version } = change;
+    demand((isMarked(change) ? 2 : (SINCE[type] ?? 1)) <= rules, "version");
     if (type !== "log.rules") continue;
     demand(version > raised && (rules === 1 || changes.length === 1), "version");
     raised = version;
@@ -165,9 +170,21 @@ function followComment(comments, { type, task, comment, base, actor }, account, 
   found.version++;
 }
 
+const COMPUTERS_RECORDS = /^(settings|vouch|successor|recording|bridge-card|moved|computer|active-copy|report|run-log)$/;
+
+/** "Browsers", in a project that has no token whose maker has gone. */
+function isForBrowsers({ type, kind, task, comment, ...named }, { account, device }, comments) {
+  if (type === "member.remove") return named.account === account;
+  if (type === "device.remove") return named.device === device;
+  if (type === "comment.delete") return comments.get(`${task}/${comment}`)?.account === account;
+  if (type === "record.put") return !COMPUTERS_RECORDS.test(kind);
+  if (type === "record.delete") return /^(view|milestone|schedule|occurrence|skill)$/.test(kind);
+  return /^(epoch\.start|task\.(create|update|trash|restore)|comment\.(add|edit))$/.test(type);
+}
+
 /**
- * Every step of "Verifying a log". Of the rules it follows only their version, statuses, the trash and comment edits.
- * Returns the head and the parts.
+ * Every step of "Verifying a log". Of the rules it follows only their version, statuses, the trash, comment edits and
+ * browsers. Returns the head and the parts.
  */
 export async function verifyLog(project, entries) {
   const hashes = [ZEROS];
@@ -175,6 +192,7 @@ export async function verifyLog(project, entries) {
   const commitments = [];
   const tasks = new Map();
   const comments = new Map();
+  const browsers = new Set();
   let rules = 1;
   let parts = [];
   for (const entry of entries) {
@@ -199,12 +217,14 @@ export async function verifyLog(project, entries) {
     for (const [index, change] of commit.changes.entries()) {
       const { type, task, status, comment: item = "" } = change;
       const subject = task ?? (change.id ? `${change.kind}:${change.id}` : "log");
+      demand(!browsers.has(commit.device) || isForBrowsers(change, commit, comments), "browser");
       if (task) followTask(tasks, change);
       if (item) followComment(comments, change, commit.account, rules);
       const from = statuses.get(task) ?? null;
       if (status && status !== from) rows.push({ change: index, task, from, to: status });
       if (status) statuses.set(task, status);
-      if (change.proof) await checkProof(change.proof);
+      const added = change.proof && (await checkProof(change.proof)).device;
+      if (isMarked(change)) browsers.add(added);
       if (type === "epoch.start") commitments[change.epoch] = change.commitment;
       const version = type === "epoch.start" ? 0 : (change.base ?? 0) + 1;
       for (const [purpose, partHash] of namedParts(change)) {

@@ -14,7 +14,7 @@ export function vectorSuite(readers, within = {}) {
   describe.each(names)("%s", (name) => {
     const vectors = vectorsIn(name);
     // `logs-2` has the form of `logs`, at version 2 of the rules.
-    const form = name.replace(/-\d+$/, "");
+    const form = name.replace(/-\d.*/, "");
     const cases = vectors.cases.map(within[form] ?? ((one) => one)).filter(Boolean);
     test.each(cases)("$name", async ({ result, ...input }) => {
       expect(await readers[form](input, vectors)).toEqual(result);

@@ -26,6 +26,7 @@ import {
 import { vectorSuite } from "./suite.ts";
 
 const PREFIXES = { invitation: "omi1_", pairing: "omp1_", token: "omt1_" };
+const LINK_PREFIXES = { invitation: "oml1_", pairing: "omb1_" };
 
 const readers = {
   hashes: async ({ secret, label, fields }) => ({
@@ -96,20 +97,22 @@ const readers = {
     return { head, contents };
   },
   async codes({ kind, code, device }) {
-    demand(code.startsWith(PREFIXES[kind]), "prefix");
+    const isLink = code.startsWith(LINK_PREFIXES[kind]);
+    demand(isLink || code.startsWith(PREFIXES[kind]), "prefix");
     const bytes = Buffer.from(code.slice(5), "base64url");
     const body = bytes.subarray(0, -4);
-    demand((await H("code check", kind, body)).startsWith(hex(bytes.subarray(-4))), "check");
+    demand((await H("code check", isLink ? `${kind} link` : kind, body)).startsWith(hex(bytes.subarray(-4))), "check");
     const [secret, log] = [body.subarray(0, 16), hex(body.subarray(16, 48))];
     const key = async (label, ...fields) => hex(await derive(secret, label, log, ...fields));
+    const rest = body.subarray(kind === "pairing" ? 116 : 84);
     return {
       kind,
       secret: hex(secret),
       log,
       head: { seq: body.readUInt32BE(48), hash: hex(body.subarray(52, 84)) },
       first: kind === "pairing" ? hex(body.subarray(84, 116)) : undefined,
-      url: String(body.subarray(kind === "pairing" ? 116 : 84)),
-      ticket: await key("code ticket"),
+      url: String(rest.subarray(isLink ? 32 : 0)),
+      ticket: isLink ? hex(rest.subarray(0, 32)) : await key("code ticket"),
       receipt: await key("code receipt", device),
       tokenSeed: await key("token seed"),
     };

@@ -90,6 +90,7 @@ export const teamCommands = fromOperations({
         { heading: "NAME", text: ({ name, you }) => (you ? `${name} (you)` : name), least: 20 },
         { heading: "ROLE", text: ({ role, expires_at }) => (expires_at ? `${role} (token)` : role) },
         { heading: "DEVICES", text: ({ devices }) => String(devices) },
+        { heading: "BROWSERS", text: ({ browsers }) => (browsers > 0 ? String(browsers) : null) },
         { heading: "ACCOUNT", text: ({ account_id }) => account_id.slice(0, 16) },
       ]),
   },
@@ -155,13 +156,14 @@ export const teamCommands = fromOperations({
   "projects.settings": {
     bare: true,
     examples: ["projects settings", "projects settings --name website --key WEB --review off"],
-    print: ({ settings: { name, review, auto_claim, key, former_keys, ...others } }) =>
+    print: ({ settings: { name, review, auto_claim, key, former_keys, app_url, ...others } }) =>
       details([
         ["Name", line(name)],
         ["Key", key ? `${key}: ids read ${key}-12` : "none: ids read TASK-12"],
         ["Former keys", former_keys?.join(", ") ?? ""],
         ["Review", review ? "on: an AI's finished work waits for a person" : "off"],
         ["Auto-claim", auto_claim === true ? "on: new tasks with no assignee are offered to any free runner" : "off"],
+        ["App", app_url ?? ""],
         ...Object.entries(others).map(([key, value]): [string, string] => [line(key), line(JSON.stringify(value))]),
       ]),
   },
