@@ -119,7 +119,7 @@ test("the relay opens no mailbox and no webhook for it", async () => {
 });
 
 test("the same means carry what it may do", async () => {
-  const allowed = [{ type: "trash", task }, put("view", "mine"), { type: "epoch" }];
+  const allowed = [{ type: "epoch" }, { type: "trash", task }, put("view", "mine")];
   const leaving = change({ type: "device.remove", device: phone.session.device.id });
   const entries = appended(await entriesOf(project), await signed(phone, project, [...allowed, leaving]));
   const device = await copy(serving(entries));

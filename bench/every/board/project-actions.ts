@@ -121,6 +121,7 @@ export const NO_ACTION = {
   "tasks.follow": "offered only on another member's task",
   "projects.join": "done on the guest's board",
   "projects.leave": "done on the guest's board",
+  "devices.allow": "offered only once a browser is paired",
   "devices.removed": ON_HOLD,
   "devices.vouch": ON_HOLD,
   "devices.distrust": ON_HOLD,

@@ -8,6 +8,7 @@ const names = () => about(several(z.string()), "The removed devices: their names
 const verdict = (vouched: boolean, description: string) =>
   operation({
     description,
+    needsComputer: "decide about a removed device",
     args: ["names"],
     input: () => ({ names: names() }),
     run: async (input, { session }): Promise<VouchResult> => (await vouching()).vouch(session, input.names, vouched),

@@ -140,12 +140,14 @@ export const runOperations = {
   }),
   "runs.delete": operation({
     description: "Erase an ended run and its output",
+    needsComputer: "erase a run",
     args: ["id"],
     input: () => ({ id: runId() }),
     run: async (input, context): Promise<RunsDeleted> => (await control()).deleteRun(input, context),
   }),
   "runs.clear": operation({
     description: "Erase every ended run and its output",
+    needsComputer: "erase a run",
     input: () => ({
       only: optional(several(z.string()), "Only those among these runs"),
       confirm: flag("Required, because this cannot be undone"),

@@ -4,6 +4,8 @@ import {
   type Context,
   checkItems,
   fail,
+  isBrowser,
+  needsComputer,
   type Key,
   type Parsed,
   type ProjectView,
@@ -108,6 +110,11 @@ async function withFields(
   return secret || input.receiver ? withReceivers(view, value, input.receiver ?? [], secret) : value;
 }
 
+/** The relay opens and closes a webhook only for a computer, and the schedule must stay in step with that. */
+async function requireMayChange(view: ProjectView, { hook }: ScheduleValue): Promise<void> {
+  if (hook && (await isBrowser(view))) needsComputer("work with webhooks");
+}
+
 /** Writes the value that `change` gives, and keeps the relay's address for a webhook in step with it. */
 async function save(
   context: Context,
@@ -121,6 +128,7 @@ async function save(
     async plan(view) {
       saved = await change(view);
       const { id, before, value } = saved;
+      await requireMayChange(view, value);
       if (JSON.stringify(before) === JSON.stringify(value)) return [];
       return [SCHEDULE.put(id, { ...value, origin: originOf(context).origin })];
     },
@@ -203,6 +211,7 @@ export async function approveSchedule({ id, hash }: Target & { hash: string }, c
 export async function deleteSchedule({ id: typed }: Target, context: Context): Promise<DeletedResult> {
   const project = await context.project();
   const { id, value } = await project.read((view) => resolveSchedule(view, typed));
+  await project.readConfirmed((view) => requireMayChange(view, value));
   await project.land(async (view) => [...(await SCHEDULE.erase(view, id)), ...(await OCCURRENCE.erase(view, id))]);
   if (value.hook && !project.isEmbedded) await closeHook(project, value.hook);
   return { deleted: id };

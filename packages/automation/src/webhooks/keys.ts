@@ -27,14 +27,15 @@ export async function currentKeys(view: ProjectView, devices: string[]): Promise
 }
 
 /**
- * Wraps the secret to this account's devices, and to those of `others` that may still write. Whoever has it can start
+ * Wraps the secret to this account's computers, and to those of `others` that may still write. Whoever has it can start
  * the webhook's runs, so it is not left under the keys that every member has.
  */
 export async function withSecret(view: ProjectView, hook: Hook, secret: Key, others: string[]): Promise<Hook> {
   const secrets: Hook["secrets"] = {};
   const receivers = await currentKeys(view, others);
-  for (const [account, { role, devices, phrase }] of Object.entries(await rosterOf(view))) {
+  for (const [account, { role, devices, phrase, browsers }] of Object.entries(await rosterOf(view))) {
     for (const device of devices) {
+      if (browsers?.includes(device)) continue;
       if (role === "viewer" || device === phrase || (account !== view.account && !receivers.includes(device))) continue;
       secrets[device] = toBase64(await wrapForDevice(view, device, secretPlace(view.project, hook), secret));
     }

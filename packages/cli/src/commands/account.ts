@@ -4,7 +4,7 @@ import { fromOperations, type OutputOf } from "../core/command.ts";
 import { readPossiblyEmpty } from "../input/text-file.ts";
 import { type Column, table } from "../terminal/table.ts";
 import { line, localTime } from "../terminal/text.ts";
-import { NOT_ADMITTED_YET, waiting } from "./team.ts";
+import { linkText, NOT_ADMITTED_YET, waiting } from "./team.ts";
 
 const WORDS_PER_LINE = 6;
 const LISTED_AT_REMOVAL = 50;
@@ -17,8 +17,9 @@ async function readPhrase(cli: Cli, question: string): Promise<string> {
   return phrase.trim() ? phrase : fail("USAGE", "Type the recovery phrase on a terminal, or pass it on stdin.");
 }
 
-function pairingText({ code, expires_at }: OutputOf<"devices.pair">): string {
-  return `On the other computer, before ${localTime(expires_at)}, run:\n\n  openmates login ${code}\n`;
+async function pairingText({ code, link, projects, expires_at }: OutputOf<"devices.pair">, cli: Cli): Promise<string> {
+  const forBrowsers = await linkText(link, projects.join(", "), cli);
+  return `On the other computer, before ${localTime(expires_at)}, run:\n\n  openmates login ${code}\n${forBrowsers}`;
 }
 
 function phraseText({ phrase, needs_backup }: Omit<OutputOf<"recovery.create">, "spare">, cli: Cli): string {
@@ -94,15 +95,16 @@ export const accountCommands = fromOperations({
     },
   },
   "devices.pair": {
+    examples: ["devices pair", "devices pair --projects website --projects notes"],
     async run(values, cli) {
       const pairing = await cli.call("devices.pair", values);
       if (!cli.interactive) return pairing;
-      cli.print(pairingText(pairing));
+      cli.print(await pairingText(pairing, cli));
       waiting(cli, "Waiting for it.");
       await cli.call("devices.list", { waitFor: pairing.invite_id });
       return undefined;
     },
-    print: (pairing) => `${pairingText(pairing)}\nThen, before that time too, run here: openmates sync`,
+    print: async (pairing, cli) => `${await pairingText(pairing, cli)}\nThen, before that time too, run here: openmates sync`,
   },
   "devices.allow": {
     examples: ["devices allow phone website"],

@@ -15,10 +15,17 @@ export const NOT_ADMITTED_YET =
 const LEFT =
   "You have left, and your chats about it are erased. What this computer has read stays readable. To put it away: openmates projects archive NAME";
 
-function invitationText({ code, role, expires_at }: OutputOf<"projects.invite">): string {
+/** Nothing if there is no link. */
+export async function linkText(link: string | null, reach: string, { out }: Cli): Promise<string> {
+  return link ? (await import("../print/link.ts")).linkText(link, line(reach), out) : "";
+}
+
+async function invitationText(invitation: OutputOf<"projects.invite">, cli: Cli): Promise<string> {
+  const { code, link, role, replaces, expires_at } = invitation;
+  const seat = replaces ? `, in the place of ${line(replaces)}` : "";
   return (
-    `Send this privately. It lets one person join as ${role}, until ${localTime(expires_at)}:\n\n` +
-    `  openmates projects join ${code}\n`
+    `Send this privately. It lets one person join as ${role}${seat}, until ${localTime(expires_at)}:\n\n` +
+    `  openmates projects join ${code}\n${await linkText(link, "the project", cli)}`
   );
 }
 
@@ -77,7 +84,7 @@ export const teamCommands = fromOperations({
       details([
         ["Name", line(me.name)],
         ["Account", me.account_id],
-        ["Device", me.device_id],
+        ["Device", me.browser ? `${me.device_id} (a browser)` : me.device_id],
         ["Project", `${line(me.project.name)} (${me.project.role ?? "no longer a member"})`],
         ["Relay", line(me.project.relay)],
         ["Key store", me.key_store],
@@ -96,18 +103,18 @@ export const teamCommands = fromOperations({
   },
   "projects.heads": { print: headsText },
   "projects.invite": {
-    examples: ["projects invite", "projects invite --role viewer --expires 7d"],
+    examples: ["projects invite", "projects invite --role viewer --expires 7d", "projects invite --replace sam"],
     async run(values, cli) {
       const invitation = await cli.call("projects.invite", values);
       if (!cli.interactive) return invitation;
-      cli.print(invitationText(invitation));
+      cli.print(await invitationText(invitation, cli));
       if (invitation.role === "owner") return admitOwner(cli);
       waiting(cli, `Waiting for them to join ${cli.projectName}.`);
       await cli.call("projects.invites", { project: values.project, waitFor: invitation.invite_id });
       return undefined;
     },
-    print: (invitation) =>
-      `${invitationText(invitation)}\n${invitation.role === "owner" ? ADMIT_AN_OWNER : "Once they have, your next command admits them."}`,
+    print: async (invitation, cli) =>
+      `${await invitationText(invitation, cli)}\n${invitation.role === "owner" ? ADMIT_AN_OWNER : "Once they have, your next command admits them."}`,
   },
   "projects.invites": {
     examples: ["projects invites", "projects invites --revoke 3fa9c1d2"],
@@ -155,7 +162,7 @@ export const teamCommands = fromOperations({
   },
   "projects.settings": {
     bare: true,
-    examples: ["projects settings", "projects settings --name website --key WEB --review off"],
+    examples: ["projects settings", "projects settings --name website --key WEB --review off", "projects settings --app-url https://tasks.example.com"],
     print: ({ settings: { name, review, auto_claim, key, former_keys, app_url, ...others } }) =>
       details([
         ["Name", line(name)],

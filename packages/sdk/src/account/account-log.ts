@@ -29,6 +29,8 @@ export interface AccountDevice extends DeviceRow {
   release?: string;
   /** On a browser: the ids of the projects that it may enter. */
   projects?: string[];
+  /** On a browser: where its pairing link led. */
+  appUrl?: string;
 }
 
 export const PHRASE_NAMES = { main: "recovery-phrase", spare: "spare-phrase" };
@@ -81,8 +83,9 @@ export async function accountDevices(view: ProjectView): Promise<AccountDevice[]
     const { proof } = added.change as ChangeOf<"device.add">;
     const phraseName = proof.recovery && PHRASE_NAMES[isMainPhrase(proof) ? "main" : "spare"];
     const name = phraseName ?? named?.slice(0, 200) ?? id.slice(0, 8);
-    const projects = row.browser && ((await BROWSER_ACCESS.read(view, id))?.value.projects ?? []);
-    devices.push({ ...row, id, name, proof, projects, addedTime: added.time, release: releases.get(id) });
+    const access = row.browser && ((await BROWSER_ACCESS.read(view, id))?.value ?? { projects: [] });
+    const [projects, appUrl] = [access?.projects, access?.app_url];
+    devices.push({ ...row, id, name, proof, projects, appUrl, addedTime: added.time, release: releases.get(id) });
   }
   return devices.sort((a, b) => a.addedAt[0] - b.addedAt[0]);
 }

@@ -40,6 +40,8 @@ export interface DeviceInfo {
   browser: boolean;
   /** For a browser: the projects that it may enter, by name, or by id where this device lacks one. Otherwise null. */
   projects: string[] | null;
+  /** For a paired browser: the address of the app that its link led to. Otherwise null. */
+  app_url: string | null;
   /** Whether it is this one. */
   current: boolean;
   /** Unix seconds. Null while the account has never had a second device. */
@@ -49,13 +51,14 @@ export interface DeviceInfo {
 }
 
 function presentDevice(session: Session, catalog: Catalog, device: AccountDevice): DeviceInfo {
-  const { id, name, recovery, browser, projects, addedTime, addedBy } = device;
+  const { id, name, recovery, browser, projects, appUrl, addedTime, addedBy } = device;
   return {
     device_id: id,
     name,
     kind: recovery ? "recovery_phrase" : "device",
     browser: !!browser,
     projects: projects?.map((project) => findProject(catalog, project)?.name ?? project) ?? null,
+    app_url: appUrl ?? null,
     current: id === session.device.id,
     added_at: addedTime,
     added_by: addedBy === id ? null : addedBy,

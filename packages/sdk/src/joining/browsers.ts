@@ -50,11 +50,12 @@ export interface PairingChoice {
 export async function planLink(log: Project, choice: PairingChoice): Promise<Invitation["access"]> {
   const { session } = log;
   const typed = choice.appUrl === undefined ? undefined : parseAppUrl(choice.appUrl);
-  const isAskedFor = !!typed || !!choice.projects?.length;
+  if (choice.projects?.length === 0) return undefined;
+  const isAskedFor = !!typed || !!choice.projects;
   const current = session.selectProject(await session.catalog(), choice.project);
   const [first, ...others] = await openAll(
     session,
-    choice.projects?.length ? choice.projects : current ? [current.id] : [],
+    choice.projects ?? (current ? [current.id] : []),
   );
   const app_url = typed ?? (await first?.local.read(appUrlOf));
   if (!isAskedFor && !app_url) return undefined;
@@ -93,7 +94,7 @@ export async function allowProjects(
   const log =
     (await findAccountLog(session)) ??
     fail("NOT_FOUND", "You have paired no browser.", suggest("To pair one", "devices.pair"));
-  const { id, name, browser } = requireDevice(await log.read(currentDevices), typed);
+  const { id, name, browser, projects: had = [], appUrl: app_url } = requireDevice(await log.read(currentDevices), typed);
   if (!browser) fail("INVALID_INPUT", `${name} is no browser, so it has all your projects.`);
   const projects = await openAll(session, names);
   for (const project of projects) {
@@ -102,7 +103,6 @@ export async function allowProjects(
     if (known && (known.removedAt || known.account !== log.account))
       fail("ALREADY_EXISTS", `${name} is in ${project.name} under another account, or was removed from it.`);
   }
-  const { app_url, projects: had = [] } = (await log.local.read((view) => BROWSER_ACCESS.read(view, id)))?.value ?? {};
   const added = projects.filter((project) => !had.includes(project.id));
   const stranger = !confirm && (await firstWithOtherApp(added, app_url));
   if (stranger) {

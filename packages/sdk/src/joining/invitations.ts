@@ -1,7 +1,7 @@
 import { randomBytes, toHex } from "@openmates/crypto";
 import { fail, type Mailbox, type Role, suggest } from "@openmates/protocol";
 import { type Code, callMail, encodeCode, SECRET_BYTES, ticketOf } from "../codes/code.ts";
-import { rosterOf } from "../people/roster.ts";
+import { memberName, rosterOf } from "../people/roster.ts";
 import type { Invitation } from "../project/catalog.ts";
 import { offerPhrase } from "../project/phrase-offer.ts";
 import type { Project } from "../project/project.ts";
@@ -33,6 +33,8 @@ export interface NewInvitation extends InvitationInfo {
   code: string;
   /** The same for a browser: it opens the app, and is as secret. Null if the project has no app, and for an owner. */
   link: string | null;
+  /** The name of the member whose seat the newcomer takes, if there is one. */
+  replaces?: string;
 }
 
 export const invitationId = (invitation: Invitation): string => ticketOf(invitation).slice(0, 8);
@@ -89,7 +91,9 @@ export async function invite(log: Project, seconds: number, { appUrl, ...terms }
   });
   const code: Code = { kind, secret, log: log.id, head, url: relay.url, first: role ? undefined : first };
   const link = linkSecret ? `${appUrl}#${encodeCode({ ...code, secret: linkSecret, ticket: ticketOf(code) })}` : null;
-  return { code: encodeCode(code), link, ...presentInvitation(invitation) };
+  const { replaces: seat } = terms;
+  const replaces = seat && (await log.local.read((view) => memberName(view, seat)));
+  return { code: encodeCode(code), link, ...(replaces && { replaces }), ...presentInvitation(invitation) };
 }
 
 export async function callBox(session: Session, invitation: Invitation, action: "read" | "close"): Promise<Mailbox> {

@@ -16,6 +16,7 @@ export const EXPOSED = [
   "chats.send",
   "chats.show",
   "chats.stop",
+  "devices.allow",
   "devices.distrust",
   "devices.list",
   "devices.pair",

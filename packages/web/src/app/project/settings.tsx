@@ -32,6 +32,14 @@ function changeKey(current = ""): Promise<unknown> {
   );
 }
 
+function changeAppUrl(current = ""): Promise<unknown> {
+  const text = "Invitations then come with a link and a QR code. Whoever runs that address can read what its page shows.";
+  const fields = <Input label="Address" name="url" inputMode="url" defaultValue={current} placeholder="https://tasks.example.com" />;
+  return askForm({ title: "Set the app's address", text, fields, action: "Save" }, ({ url }) =>
+    call("projects.settings", { appUrl: url?.trim() || "none" }),
+  );
+}
+
 async function upgrade(): Promise<void> {
   const text =
     "Whoever uses it with an older release must then upgrade openmates-tasks, and their queued changes wait until " +
@@ -57,7 +65,7 @@ function Rules(): JSX.Element {
 export function Settings(): JSX.Element {
   const { data, error } = useQuery("projects.settings", {});
   if (!data) return <Problem error={error} />;
-  const { name, key, review } = data.settings;
+  const { name, key, review, app_url } = data.settings;
   return (
     <Section title="Settings">
       <ul class="rows">
@@ -71,6 +79,13 @@ export function Settings(): JSX.Element {
         <Entry title="Key" note={`Ids read ${key ?? "TASK"}-12`}>
           {isOwner.value && (
             <Button class="small" label="Change the key" onClick={() => changeKey(key)}>
+              Change
+            </Button>
+          )}
+        </Entry>
+        <Entry title="App" note={app_url ?? "No address is set, so invitations have no link for phones and browsers"}>
+          {isOwner.value && (
+            <Button class="small" label="Change the app's address" onClick={() => changeAppUrl(app_url)}>
               Change
             </Button>
           )}
