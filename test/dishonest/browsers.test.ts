@@ -68,6 +68,7 @@ const POWERS = {
     change({ type: "task.delete", task, base: 2 }),
   ],
   "deletes another's comment": [change({ type: "comment.delete", task, comment })],
+  "turns on push for another device": [put("web-push", owner.session.device.id)],
   "erases a run": [{ ...put("run", "first"), value: null }],
   "erases the settings": [{ ...put("settings", "project"), value: null }],
   ...Object.fromEntries(COMPUTERS_RECORDS.split(" ").map((kind) => [`writes ${kind}`, [put(kind, "project")]])),

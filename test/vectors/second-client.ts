@@ -177,6 +177,7 @@ function isForBrowsers({ type, kind, task, comment, ...named }, { account, devic
   if (type === "member.remove") return named.account === account;
   if (type === "device.remove") return named.device === device;
   if (type === "comment.delete") return comments.get(`${task}/${comment}`)?.account === account;
+  if (kind === "web-push") return named.id === device;
   if (type === "record.put") return !COMPUTERS_RECORDS.test(kind);
   if (type === "record.delete") return /^(view|milestone|schedule|occurrence|skill)$/.test(kind);
   return /^(epoch\.start|task\.(create|update|trash|restore)|comment\.(add|edit))$/.test(type);

@@ -1,4 +1,5 @@
 import { fail, flag } from "@openmates/host";
+import { pairedBrowser } from "@openmates/web/shared/paired";
 import type { Cli } from "../core/cli.ts";
 import { fromOperations, type OutputOf } from "../core/command.ts";
 import { readPossiblyEmpty } from "../input/text-file.ts";
@@ -20,6 +21,15 @@ async function readPhrase(cli: Cli, question: string): Promise<string> {
 async function pairingText({ code, link, projects, expires_at }: OutputOf<"devices.pair">, cli: Cli): Promise<string> {
   const forBrowsers = await linkText(link, projects.join(", "), cli);
   return `On the other computer, before ${localTime(expires_at)}, run:\n\n  openmates login ${code}\n${forBrowsers}`;
+}
+
+async function askToTrust({ device_id: device, name }: OutputOf<"devices.allow">["device"], cli: Cli): Promise<void> {
+  const message =
+    "A trusted browser can start agents on this computer, answer them and approve their work. " +
+    "So can whoever serves the app to it.";
+  cli.notify({ kind: "info", message });
+  const isTrusted = await cli.confirm(`Trust ${line(name)} on this computer?`);
+  await cli.call(isTrusted ? "runner.trust" : "runner.untrust", { device });
 }
 
 function phraseText({ phrase, needs_backup }: Omit<OutputOf<"recovery.create">, "spare">, cli: Cli): string {
@@ -101,7 +111,9 @@ export const accountCommands = fromOperations({
       if (!cli.interactive) return pairing;
       cli.print(await pairingText(pairing, cli));
       waiting(cli, "Waiting for it.");
-      await cli.call("devices.list", { waitFor: pairing.invite_id });
+      const { devices } = await cli.call("devices.list", { waitFor: pairing.invite_id });
+      const browser = pairedBrowser(devices, pairing);
+      if (browser) await askToTrust(browser, cli);
       return undefined;
     },
     print: async (pairing, cli) => `${await pairingText(pairing, cli)}\nThen, before that time too, run here: openmates sync`,

@@ -1,11 +1,13 @@
 import type { DeviceInfo, ProjectInfo } from "@openmates/sdk";
 import type { JSX } from "preact";
+import { pairedBrowser } from "../../shared/paired.ts";
 import { commandFor } from "../data/advice.ts";
 import type { OutputOf } from "../data/connection.ts";
 import { project, projects } from "../data/projects.ts";
 import { act, call } from "../data/query.ts";
 import { refresh } from "../data/revision.ts";
 import { askForm, type FormValues } from "../ui/dialog.tsx";
+import { askToTrust } from "./browser-trust.tsx";
 import { showCode } from "./code.tsx";
 
 interface Candidate extends ProjectInfo {
@@ -49,14 +51,19 @@ async function makeCode(): Promise<OutputOf<"devices.pair"> | undefined> {
 export async function pair(): Promise<void> {
   const made = await makeCode();
   if (!made) return;
+  let paired: DeviceInfo | undefined;
   await showCode({
     title: made.link ? "Add a device" : "Run this on your other computer",
     command: commandFor("login", { code: made.code }),
     link: made.link,
     reach: made.projects.join(", "),
     expires: made.expires_at,
-    wait: (signal) => call("devices.list", { waitFor: made.invite_id }, { signal }).finally(refresh),
+    async wait(signal) {
+      const { devices } = await call("devices.list", { waitFor: made.invite_id }, { signal }).finally(refresh);
+      paired = pairedBrowser(devices, made);
+    },
   });
+  if (paired) askToTrust(paired.device_id, `Trust ${paired.name} on this computer?`);
 }
 
 export async function addProjects({ device_id, name, app_url, projects: had }: DeviceInfo): Promise<void> {
