@@ -52,7 +52,8 @@ export async function browserLogs(): Promise<Vectors> {
     const next = toHex(encodeEntry(log.next(author, changes, writing)));
     others.push({ name, fault, keep: log.entries.length, next, result: null });
   }
-  const deny = (name: string, ...changes: Sealed[]): void => refuse("browser", `a browser ${name}`, phone, changes, asAlice);
+  const deny = (name: string, ...changes: Sealed[]): void =>
+    refuse("browser", `a browser ${name}`, phone, changes, asAlice);
   const byPhone = (...changes: Sealed[]): unknown => log.entries.push(log.next(phone, changes, asAlice));
   const admit = (device: Device, role: string): Sealed => [{ type: "member.add", account: accountId(device.id), role }];
   const contents = { card: { title: "Prepare the release" }, comment: { message: "On it." }, record: { name: "Mine" } };
@@ -99,9 +100,13 @@ export async function browserLogs(): Promise<Vectors> {
   deny("erases a run", [{ type: "record.delete", kind: "run", id: "first", base: 1 }]);
   for (const kind of ["settings", "vouch", "successor"]) deny(`writes a ${kind} record`, put(kind, "project"));
   refuse("rule", "an owner's browser renames another member", phone, [put("profile", accountId(carol.id))], asAlice);
-  refuse("browser", "a browser removes a token by its own clock", carol, [
-    [{ type: "member.remove", account: accountId(bob.id) }],
-  ], { commit: { time: expires } });
+  refuse(
+    "browser",
+    "a browser removes a token by its own clock",
+    carol,
+    [[{ type: "member.remove", account: accountId(bob.id) }]],
+    { commit: { time: expires } },
+  );
   const certified = { ...(await stranger.prove(carol.id)), first: carol.id };
   certified.chain = [certifyDevice(carol.signer(), accountId(carol.id), stranger.id)];
   refuse("browser", "a browser adds a device", carol, [await log.addDevice(stranger, { proof: certified })]);

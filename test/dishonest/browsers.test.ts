@@ -63,10 +63,7 @@ const POWERS = {
   "moves its seat": [{ type: "device", proof: stranger.proof, moves: true }],
   "adds a grant": [change({ type: "grant.add", ai: "codex" })],
   "erases a task": [{ type: "delete", task }],
-  "empties the trash": [
-    { type: "trash", task },
-    change({ type: "task.delete", task, base: 2 }),
-  ],
+  "empties the trash": [{ type: "trash", task }, change({ type: "task.delete", task, base: 2 })],
   "deletes another's comment": [change({ type: "comment.delete", task, comment })],
   "turns on push for another device": [put("web-push", owner.session.device.id)],
   "erases a run": [{ ...put("run", "first"), value: null }],

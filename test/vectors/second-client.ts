@@ -170,7 +170,8 @@ function followComment(comments, { type, task, comment, base, actor }, account, 
   found.version++;
 }
 
-const COMPUTERS_RECORDS = /^(settings|vouch|successor|recording|bridge-card|moved|computer|active-copy|report|run-log)$/;
+const COMPUTERS_RECORDS =
+  /^(settings|vouch|successor|recording|bridge-card|moved|computer|active-copy|report|run-log)$/;
 
 /** "Browsers", in a project that has no token whose maker has gone. */
 function isForBrowsers({ type, kind, task, comment, ...named }, { account, device }, comments) {

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { encode } from "uqr";
+import decodeQR from "qr/decode.js";
 import { expect, test } from "vitest";
 import { runInTerminal } from "../../../test/support/agents/terminal.ts";
 import { lacksChromium } from "../../../test/support/chromium.ts";
@@ -9,11 +9,14 @@ import { audit, eventually, openBoard, person, share } from "./support.ts";
 const APP = "http://localhost:4173/";
 const asBrowser = { asBrowser: true, wait: true };
 
-/** The dark modules that a terminal shows. */
-function modulesIn(text) {
+/** Reads the QR code that a dark terminal shows, as a camera would. */
+function scan(text) {
   const lines = stripVTControlCharacters(text).match(/^[█▀▄ ]{21,}(?=\r?$)/gm);
   const rows = lines.flatMap((line) => ["▄ ", "▀ "].map((dark) => [...line].map((cell) => dark.includes(cell))));
-  return rows.slice(0, lines[0].length);
+  const fourTimes = (items) => items.flatMap((item) => Array(4).fill(item));
+  const pixels = fourTimes(rows.map(fourTimes));
+  const data = Uint8Array.from(pixels.flat().flatMap((isDark) => (isDark ? [0, 0, 0, 255] : [255, 255, 255, 255])));
+  return decodeQR({ width: pixels[0].length, height: pixels.length, data });
 }
 
 test("the CLI prints a link with its QR code and host, and asks once whether to trust a paired browser", async () => {
@@ -24,7 +27,7 @@ test("the CLI prints a link with its QR code and host, and asks once whether to 
   const printed = await alice.text(["projects", "invite"]);
   const [link] = /http\S+#oml1_\S+/.exec(printed);
   expect(printed).toMatch(/join omi1_.*Whoever runs localhost:4173 can then read the project/s);
-  expect(modulesIn(printed)).toEqual(encode(link, { ecc: "L", border: 2 }).data);
+  expect(scan(printed)).toBe(link);
   expect((await phone.error(["projects", "join", link])).message).toContain("a link for a browser");
 
   const env = { ...alice.env, PATH: process.env.PATH };
@@ -55,6 +58,7 @@ test.skipIf(lacksChromium())("the board sets the address, invites, gives a seat 
   await board.choose("Member");
   await board.page.getByRole("img", { name: "QR code of the link" }).waitFor();
   await audit(board, "link");
+  await board.page.screenshot({ path: "/tmp/w/rules-shot.png" });
   await lost.client.projects.join(await link(), { name: "Sam", ...asBrowser });
   await board.sees("1 browser");
   await board.click("New browser for Sam");

@@ -16,7 +16,8 @@ async function renewalOf(view: ProjectView): Promise<Renewal> {
   const [{ epoch, needsEpoch }, roster, id] = [await view.currentEpoch(), await rosterOf(view), view.device];
   const open = (await SCHEDULE.readAll(view)).flatMap(({ value }) => (!value.paused && value.hook) || []);
   const writers = Object.values(roster).flatMap(({ role, devices, browsers }) =>
- role === "viewer" ? [] : devices.filter((device) => !browsers?.includes(device)));
+    role === "viewer" ? [] : devices.filter((device) => !browsers?.includes(device)),
+  );
   const startedHere = (await view.epochStart(epoch))?.device === id;
   const own: Hook[] = [];
   for (const hook of writers.includes(id) ? open : []) {

@@ -116,7 +116,8 @@ export const accountCommands = fromOperations({
       if (browser) await askToTrust(browser, cli);
       return undefined;
     },
-    print: async (pairing, cli) => `${await pairingText(pairing, cli)}\nThen, before that time too, run here: openmates sync`,
+    print: async (pairing, cli) =>
+      `${await pairingText(pairing, cli)}\nThen, before that time too, run here: openmates sync`,
   },
   "devices.allow": {
     examples: ["devices allow phone website"],

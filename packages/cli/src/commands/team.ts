@@ -162,7 +162,11 @@ export const teamCommands = fromOperations({
   },
   "projects.settings": {
     bare: true,
-    examples: ["projects settings", "projects settings --name website --key WEB --review off", "projects settings --app-url https://tasks.example.com"],
+    examples: [
+      "projects settings",
+      "projects settings --name website --key WEB --review off",
+      "projects settings --app-url https://tasks.example.com",
+    ],
     print: ({ settings: { name, review, auto_claim, key, former_keys, app_url, ...others } }) =>
       details([
         ["Name", line(name)],

@@ -1,11 +1,12 @@
-import { encode } from "uqr";
+import encodeQR from "qr";
 import type { Output } from "../terminal/output.ts";
 
 /** By whether the upper and the lower module are dark. Light ones are drawn, since most terminals are dark. */
 const HALVES = ["█", "▀", "▄", " "];
 
 function qrText(text: string, out: Output): string {
-  const { data, size } = encode(text, { ecc: "L", border: 2 });
+  const data = encodeQR(text, "raw", { ecc: "low", border: 2 });
+  const size = data.length;
   if (size > out.width) return `Its QR code needs a terminal that is ${size} columns wide.`;
   const lines: string[] = [];
   for (let y = 0; y < size; y += 2) {

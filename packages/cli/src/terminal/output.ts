@@ -1,6 +1,16 @@
 import { fstatSync, writeSync } from "node:fs";
 
-const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36, whiteOnBlack: "97;40" } as const;
+const COLOURS = {
+  bold: 1,
+  dim: 2,
+  red: 31,
+  green: 32,
+  yellow: 33,
+  blue: 34,
+  magenta: 35,
+  cyan: 36,
+  whiteOnBlack: "97;40",
+} as const;
 export type Colour = keyof typeof COLOURS;
 
 /** Stdout or stderr. Node's own stream is used only for a terminal: making one for a pipe costs milliseconds. */

@@ -53,10 +53,7 @@ export async function planLink(log: Project, choice: PairingChoice): Promise<Inv
   if (choice.projects?.length === 0) return undefined;
   const isAskedFor = !!typed || !!choice.projects;
   const current = session.selectProject(await session.catalog(), choice.project);
-  const [first, ...others] = await openAll(
-    session,
-    choice.projects ?? (current ? [current.id] : []),
-  );
+  const [first, ...others] = await openAll(session, choice.projects ?? (current ? [current.id] : []));
   const app_url = typed ?? (await first?.local.read(appUrlOf));
   if (!isAskedFor && !app_url) return undefined;
   if (!first) fail("USAGE", "Name the projects that the browser is to have.", { field: "projects" });
@@ -94,7 +91,13 @@ export async function allowProjects(
   const log =
     (await findAccountLog(session)) ??
     fail("NOT_FOUND", "You have paired no browser.", suggest("To pair one", "devices.pair"));
-  const { id, name, browser, projects: had = [], appUrl: app_url } = requireDevice(await log.read(currentDevices), typed);
+  const {
+    id,
+    name,
+    browser,
+    projects: had = [],
+    appUrl: app_url,
+  } = requireDevice(await log.read(currentDevices), typed);
   if (!browser) fail("INVALID_INPUT", `${name} is no browser, so it has all your projects.`);
   const projects = await openAll(session, names);
   for (const project of projects) {

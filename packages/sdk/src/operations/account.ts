@@ -21,7 +21,7 @@ export interface DeviceList {
 }
 
 /** A pairing code that was just made. */
-export interface NewPairing extends Omit<NewInvitation, "role"> {
+export interface NewPairing extends Omit<NewInvitation, "role" | "replaces"> {
   /** The names of the projects that the link opens. The plain code opens all. */
   projects: string[];
 }
@@ -118,7 +118,7 @@ export const accountOperations = {
       if (!log) {
         const own = { device_id: session.device.id, name: thisDeviceName(session), kind: "device" } as const;
         const { browser = false, projects } = await session.catalog();
-        const mark = { browser, projects: browser ? projects.map(({ name }) => name) : null };
+        const mark = { browser, app_url: null, projects: browser ? projects.map(({ name }) => name) : null };
         return { devices: [{ ...own, ...mark, current: true, added_at: null, added_by: null }] };
       }
       if (input.waitFor) await (await import("../joining/admission.ts")).waitForAnswer(context, log.id, input.waitFor);

@@ -49,7 +49,13 @@ export async function showCode({ title, command, link, reach, expires, next, wai
               On a phone or in a browser, scan this or open the link. Whoever runs <strong>{new URL(link).host}</strong>{" "}
               can then read {reach}. On a computer, run the command.
             </p>
-            <input class="mono" readOnly aria-label="The link" value={link} onFocus={({ currentTarget }) => currentTarget.select()} />
+            <input
+              class="mono"
+              readOnly
+              aria-label="The link"
+              value={link}
+              onFocus={({ currentTarget }) => currentTarget.select()}
+            />
           </>
         )}
         <pre class="code">{command}</pre>

@@ -1,31 +1,18 @@
 import type { DeviceInfo } from "@openmates/sdk";
-import { KeyRound, Laptop, Plus } from "lucide-preact";
+import { KeyRound, Laptop, Plus, Smartphone } from "lucide-preact";
 import type { JSX } from "preact";
-import { commandFor } from "../data/advice.ts";
 import { can, channel, inBrowser, thisDevice } from "../data/connection.ts";
 import { projects } from "../data/projects.ts";
-import { act, call, useQuery } from "../data/query.ts";
-import { refresh } from "../data/revision.ts";
+import { act, useQuery } from "../data/query.ts";
 import { confirmLoss } from "../ui/dialog.tsx";
 import { Kind } from "../ui/entry.tsx";
 import { day, inWords } from "../ui/format.ts";
 import { Command } from "../ui/message.tsx";
 import { NeedsComputer } from "../ui/needs-computer.tsx";
 import { Button, Callout, Problem, Section } from "../ui/parts.tsx";
-import { showCode } from "./code.tsx";
 import { LocalOnly } from "./local-only.tsx";
+import { addProjects, pair } from "./pair.tsx";
 import { reviewRemoval } from "./removed-device.tsx";
-
-async function pair(): Promise<void> {
-  const made = await act("devices.pair", {});
-  if (!made) return;
-  await showCode({
-    title: "Run this on your other computer",
-    command: commandFor("login", { code: made.code }),
-    expires: made.expires_at,
-    wait: (signal) => call("devices.list", { waitFor: made.invite_id }, { signal }).finally(refresh),
-  });
-}
 
 async function remove({ device_id, name }: DeviceInfo): Promise<void> {
   const text = "It loses access to all your projects, and so does any device that it added. Their keys are changed.";
@@ -49,10 +36,11 @@ export function Devices(): JSX.Element {
       <ul class="rows">
         {data?.devices.map((device) => (
           <li key={device.device_id} class="entry">
-            <Kind icon={device.kind === "device" ? Laptop : KeyRound} />
+            <Kind icon={device.browser ? Smartphone : device.kind === "device" ? Laptop : KeyRound} />
             <span class="grow">
               <strong class="clip">{device.name}</strong>
               <span class="muted">
+                {device.projects && `A browser, with ${device.projects.join(", ") || "no project"} · `}
                 {device.added_at && `Added ${day(device.added_at)} · `}
                 <span class="mono">{device.device_id.slice(0, 8)}</span>
               </span>
@@ -61,6 +49,15 @@ export function Devices(): JSX.Element {
             {device.current && channel.signOut && (
               <Button class="small ghost" onClick={channel.signOut}>
                 Sign out
+              </Button>
+            )}
+            {!isRemoved && device.browser && can("devices.allow") && (
+              <Button
+                class="small ghost"
+                label={`More projects for ${device.name}`}
+                onClick={() => addProjects(device)}
+              >
+                Projects
               </Button>
             )}
             {!isRemoved && !device.current && device.kind === "device" && can("devices.remove") && (

@@ -8,7 +8,8 @@ export async function showInvitation(input: InputOf<"projects.invite">): Promise
   const made = await act("projects.invite", input);
   if (!made) return;
   const { role, replaces, link } = made;
-  const ownerStep = role === "owner" ? "Then choose Admit, and type the short code that their computer shows." : undefined;
+  const ownerStep =
+    role === "owner" ? "Then choose Admit, and type the short code that their computer shows." : undefined;
   await showCode({
     title: replaces ? `A new browser for ${replaces}` : `Invite a new ${role}`,
     command: commandFor("projects.join", { code: made.code }),

@@ -16,7 +16,9 @@ interface Candidate extends ProjectInfo {
 
 /** The projects that a browser could enter. */
 function candidates(): Promise<Candidate[]> {
-  const shared = (projects.value ?? []).filter(({ relay, role, rules_version }) => relay !== "embedded" && role && rules_version > 1);
+  const shared = (projects.value ?? []).filter(
+    ({ relay, role, rules_version }) => relay !== "embedded" && role && rules_version > 1,
+  );
   return Promise.all(
     shared.map(async (info) => {
       const read = await call("projects.settings", { project: info.project_id }).catch(() => undefined);
@@ -44,7 +46,12 @@ async function makeCode(): Promise<OutputOf<"devices.pair"> | undefined> {
   const appUrl = current?.appUrl;
   if (!appUrl || offered.length === 1) return act("devices.pair", {});
   const text = `A computer gets all your projects, and a phone or a browser only these. ${warning(appUrl)}`;
-  const form = { title: "Add a device", text, fields: choices(offered, appUrl, current.project_id), action: "Continue" };
+  const form = {
+    title: "Add a device",
+    text,
+    fields: choices(offered, appUrl, current.project_id),
+    action: "Continue",
+  };
   return askForm(form, (ticked: FormValues) => act("devices.pair", { appUrl, projects: Object.keys(ticked) }));
 }
 

@@ -33,8 +33,11 @@ function changeKey(current = ""): Promise<unknown> {
 }
 
 function changeAppUrl(current = ""): Promise<unknown> {
-  const text = "Invitations then come with a link and a QR code. Whoever runs that address can read what its page shows.";
-  const fields = <Input label="Address" name="url" inputMode="url" defaultValue={current} placeholder="https://tasks.example.com" />;
+  const text =
+    "Invitations then come with a link and a QR code. Whoever runs that address can read what its page shows.";
+  const fields = (
+    <Input label="Address" name="url" inputMode="url" defaultValue={current} placeholder="https://tasks.example.com" />
+  );
   return askForm({ title: "Set the app's address", text, fields, action: "Save" }, ({ url }) =>
     call("projects.settings", { appUrl: url?.trim() || "none" }),
   );
