@@ -227,6 +227,9 @@ importers:
       fastest-levenshtein:
         specifier: ^1.0.16
         version: 1.0.16
+      qr:
+        specifier: ^0.7.2
+        version: 0.7.2
       string-width:
         specifier: ^8.3.0
         version: 8.3.0
@@ -427,6 +430,9 @@ importers:
       preact:
         specifier: ^11.3.0
         version: 11.3.0
+      qr:
+        specifier: ^0.7.2
+        version: 0.7.2
       ws:
         specifier: ^8.23.4
         version: 8.23.4

@@ -2,9 +2,8 @@ import { ROLES, type Role } from "@openmates/protocol/vocabulary";
 import type { MemberInfo } from "@openmates/sdk";
 import { ChevronDown, Mail, Pencil, UserRoundPlus } from "lucide-preact";
 import type { JSX } from "preact";
-import { commandFor } from "../data/advice.ts";
 import { isOwner, project } from "../data/projects.ts";
-import { act, call, useQuery } from "../data/query.ts";
+import { act, useQuery } from "../data/query.ts";
 import { askForm, confirmLoss } from "../ui/dialog.tsx";
 import { Input } from "../ui/form.tsx";
 import { counted, dayAndTime, inWords } from "../ui/format.ts";
@@ -12,8 +11,8 @@ import { NeedsComputer } from "../ui/needs-computer.tsx";
 import { Button, IconButton, Initial, Problem, Section } from "../ui/parts.tsx";
 import { pick } from "../ui/picker.tsx";
 import { admit } from "./admit.tsx";
-import { showCode } from "./code.tsx";
 import { Confirmations } from "./confirmations.tsx";
+import { showInvitation } from "./invitation.ts";
 import { LocalOnly } from "./local-only.tsx";
 
 const ROLE_NOTES: Record<Role, string> = {
@@ -32,15 +31,7 @@ function pickRole(anchor: Element, chosen?: Role): Promise<Role | undefined> {
 
 async function invite(anchor: Element): Promise<void> {
   const role = await pickRole(anchor);
-  const made = role && (await act("projects.invite", { role }));
-  if (!made) return;
-  await showCode({
-    title: `Invite a new ${role}`,
-    command: commandFor("projects.join", { code: made.code }),
-    expires: made.expires_at,
-    next: role === "owner" ? "Then choose Admit, and type the short code that their computer shows." : undefined,
-    wait: (signal) => call("projects.invites", { waitFor: made.invite_id }, { signal }),
-  });
+  if (role) await showInvitation({ role });
 }
 
 async function remove({ account_id: member, name, you }: MemberInfo): Promise<void> {
@@ -57,8 +48,15 @@ function rename(current: string): Promise<unknown> {
   return askForm(form, ({ name = "" }) => act("rename", { name, project: undefined }));
 }
 
+function devicesOf({ devices, browsers }: MemberInfo): string {
+  if (browsers === 0) return counted(devices, "device");
+  return [devices > browsers && counted(devices - browsers, "device"), counted(browsers, "browser")]
+    .filter(Boolean)
+    .join(" and ");
+}
+
 function Member({ member, alone }: { member: MemberInfo; alone: boolean }): JSX.Element {
-  const { account_id, name, role, you, devices, expires_at: expires } = member;
+  const { account_id, name, role, you, devices, browsers, expires_at: expires } = member;
   async function changeRole(anchor: Element): Promise<void> {
     const chosen = await pickRole(anchor, role);
     if (chosen && chosen !== role) await act("projects.role", { member: account_id, role: chosen });
@@ -71,11 +69,20 @@ function Member({ member, alone }: { member: MemberInfo; alone: boolean }): JSX.
           {name} {you && <span class="muted">(you)</span>}
         </strong>
         <span class="muted clip">
-          {expires ? `A token, until ${dayAndTime(expires)}` : counted(devices, "device")} ·{" "}
+          {expires ? `A token, until ${dayAndTime(expires)}` : devicesOf(member)} ·{" "}
           <span class="mono">{account_id.slice(0, 8)}</span>
         </span>
       </span>
       {you && !expires && <IconButton icon={Pencil} label="Change your name" onClick={() => rename(name)} />}
+      {isOwner.value && devices === browsers && (
+        <Button
+          class="small ghost"
+          label={`New browser for ${name}`}
+          onClick={() => showInvitation({ replace: account_id })}
+        >
+          New browser
+        </Button>
+      )}
       {isOwner.value && !alone ? (
         <Button class="small" label={`Role of ${name}: ${role}`} onClick={changeRole}>
           {inWords(role)} <ChevronDown />
