@@ -58,7 +58,6 @@ test.skipIf(lacksChromium())("the board sets the address, invites, gives a seat 
   await board.choose("Member");
   await board.page.getByRole("img", { name: "QR code of the link" }).waitFor();
   await audit(board, "link");
-  await board.page.screenshot({ path: "/tmp/w/rules-shot.png" });
   await lost.client.projects.join(await link(), { name: "Sam", ...asBrowser });
   await board.sees("1 browser");
   await board.click("New browser for Sam");
