@@ -1,8 +1,10 @@
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
 import { hostedTeam, testHost } from "../../../test/support/hosts.ts";
-import { admitBrowser, pair, pairBrowser, said, TEST_APP_URL, testTeam, titles } from "../../../test/support/team.ts";
+import { admitBrowser, force, pair, pairBrowser, said, TEST_APP_URL, testTeam, titles } from "../../../test/support/team.ts";
 import { SCHEDULE } from "../../automation/src/records/schedule.ts";
+import { tradeMarks } from "../src/inbox/share-marks.ts";
+import { marksName } from "../src/inbox/marks.ts";
 import { fail } from "../src/index.ts";
 
 const NEW = "https://new.test";
@@ -74,4 +76,18 @@ test("a browser leaves the trash and webhooks to computers, and is told what an 
   for (; days < 40; days++) await tasks.list();
   expect(await titles(alice, { deleted: true })).toEqual(["Doomed"]);
   expect(said(phone)).not.toMatch(/cannot|earlier key/);
+});
+
+test("a browser's inbox marks count only in its own projects", async () => {
+  const { alice } = await testTeam({ alice: "owner" });
+  const diary = (await alice.client.projects.create("diary")).project_id;
+  const phone = await pairBrowser(alice);
+  const { accountLog, defaultProject } = await phone.session.catalog();
+  const read = { seq: 3, hash: "00000000", time: 1 };
+  const marks = [defaultProject, diary].map((project) => [`${project}/all`, { read }]);
+  await force(phone, [{ type: "record", kind: "marks", id: phone.session.device.id, value: { marks } }], accountLog.id);
+
+  await tradeMarks(alice.session);
+  const taken = (project) => alice.session.readDevice((data) => data.get(marksName(project, "all")));
+  expect([await taken(defaultProject), await taken(diary)]).toEqual([{ read }, undefined]);
 });

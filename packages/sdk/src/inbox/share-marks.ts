@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { syncBriefly } from "../project/brief-sync.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
+import { BROWSER_ACCESS } from "../people/records.ts";
 import { RecordType } from "../replica/records.ts";
 import { type Marks, marksName, mergeMarks, snoozeRows, UNSHARED } from "./marks.ts";
 
@@ -79,8 +80,11 @@ async function take(log: Project): Promise<void> {
       for await (const [place] of data.scanClear(KNOWN)) await data.setClear([[UNSHARED + place, "again"]]);
     const since = cursor?.log === log.id && (await view.contains(cursor)) ? cursor.seq + 1 : 0;
     for (const [device] of await MARKS.list(view)) {
+      // A browser has no say about the projects that it was not given.
+      const projects = (await BROWSER_ACCESS.read(view, device))?.value.projects;
       for await (const { value } of MARKS.versions(view, device, { since })) {
         for (const [place, marks] of value.marks) {
+          if (projects?.includes(place.slice(0, 64)) === false) continue;
           await data.set(nameOf(place), mergeMarks(marks, (await data.get<Marks>(nameOf(place))) ?? {}));
           await data.setClear([[KNOWN + place, "1"], ...snoozeRows(place, marks)]);
         }
