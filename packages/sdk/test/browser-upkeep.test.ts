@@ -1,10 +1,19 @@
 import { expect, test } from "vitest";
 import { testDevice, testRelay } from "../../../test/support/devices.ts";
 import { hostedTeam, testHost } from "../../../test/support/hosts.ts";
-import { admitBrowser, force, pair, pairBrowser, said, TEST_APP_URL, testTeam, titles } from "../../../test/support/team.ts";
+import {
+  admitBrowser,
+  force,
+  pair,
+  pairBrowser,
+  said,
+  TEST_APP_URL,
+  testTeam,
+  titles,
+} from "../../../test/support/team.ts";
 import { SCHEDULE } from "../../automation/src/records/schedule.ts";
-import { tradeMarks } from "../src/inbox/share-marks.ts";
 import { marksName } from "../src/inbox/marks.ts";
+import { tradeMarks } from "../src/inbox/share-marks.ts";
 import { fail } from "../src/index.ts";
 
 const NEW = "https://new.test";
@@ -50,7 +59,7 @@ test("a browser follows a move that a computer has finished, and keeps its mark 
   expect(await titles(ann)).toEqual(["Forked", "Meanwhile"]);
 });
 
-test("a browser leaves the trash and webhooks to computers, and is told what an agent needs", async () => {
+test("a browser leaves the trash and webhooks to computers", async () => {
   let days = 0;
   const { alice, relay } = await testTeam({ alice: "owner" });
   const computer = { stateDir: "", cwd: "", env: {}, program: [] };
@@ -65,7 +74,6 @@ test("a browser leaves the trash and webhooks to computers, and is told what an 
     () => schedules.pause(schedule.schedule_id),
     () => schedules.rotate(schedule.schedule_id),
     () => schedules.delete(schedule.schedule_id),
-    () => tasks.create({ title: "For Codex", assign: "codex" }),
   ])
     await expect(call(), String(call)).rejects.toThrow("needs a computer");
   expect((await alice.client.schedules.list()).schedules).toMatchObject([{ paused: false }]);

@@ -1,9 +1,9 @@
 import { field, lazy, OpenMatesError } from "@openmates/protocol";
 import * as z from "zod/mini";
+import { BROWSER_ACCESS } from "../people/records.ts";
 import { syncBriefly } from "../project/brief-sync.ts";
 import type { Project } from "../project/project.ts";
 import type { Session } from "../project/session.ts";
-import { BROWSER_ACCESS } from "../people/records.ts";
 import { RecordType } from "../replica/records.ts";
 import { type Marks, marksName, mergeMarks, snoozeRows, UNSHARED } from "./marks.ts";
 
