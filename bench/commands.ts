@@ -106,7 +106,7 @@ const ROWS: Row[] = [
     ours: () => ["tasks", "search", SEARCH_WORD],
     taskwarrior: () => [`/${SEARCH_WORD}/`, ...report("list")],
     backlog: () => ["search", SEARCH_WORD, "--plain"],
-    target: upTo10k(3),
+    target: upTo10k(2.6),
     core: true,
   },
   {

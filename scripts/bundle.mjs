@@ -9,6 +9,7 @@ import { dist, root } from "./workspace.mjs";
 
 const ENTRIES = { cli: "packages/cli/src/main.ts", index: "packages/host/src/public.ts" };
 const CHUNK_NAME = "chunk-[name]-[hash].cjs";
+const WRITING = /[\\/](writes.land|sync.store-pages|replica.index-tasks|core.group-commit)\.ts$/;
 const LOADER = join(root, "scripts", "chunk-loader.cjs");
 
 /** The CLI and the SDK, in one build so that they share each module. CommonJS, because Node starts it sooner. */
@@ -34,8 +35,13 @@ async function bundleForNode(plugins) {
     comments: { annotation: false, jsdoc: false },
     strict: true,
     dynamicImportInCjs: false,
-    // Each file costs a little to load, so all that the entries load at once goes in one.
-    codeSplitting: { groups: [{ name: "core", tags: ["$initial"], test: (id) => !/packages[\\/]cli|yargs/.test(id) }] },
+    // Each file costs a little to load, so all that the entries load at once goes in one, and all that a write adds.
+    codeSplitting: {
+      groups: [
+        { name: "core", priority: 1, tags: ["$initial"], test: (id) => !/packages[\\/]cli|yargs/.test(id) },
+        { name: "writes", test: WRITING },
+      ],
+    },
     // V8 matches a code cache to its source by length alone, so whatever has one is named by its content.
     entryFileNames: ({ name }) => (name === "index" ? "index.cjs" : CHUNK_NAME),
     chunkFileNames: CHUNK_NAME,

@@ -53,7 +53,7 @@ exports.runChunks = (first, learn = false) => {
     // Without a prototype it is a hash table, which takes hundreds of names sooner.
     const module = { exports: Object.create(null) };
     modules.set(filename, module);
-    const source = `(function(exports,require,module,__filename,__dirname){${sources.get(filename) ?? readFileSync(filename)}\n})`;
+    const source = `(function(exports,require,module,__filename,__dirname){${sources.get(filename) ?? readFileSync(filename, "utf8")}\n})`;
     const script = new Script(source, { filename, cachedData: readCache(filename) });
     if (learn) process.on("exit", () => writeCache(filename, script));
     try {

@@ -2,7 +2,6 @@ import { byteText } from "./bytes.ts";
 
 const SMALLEST_BUCKET = 256;
 const MARKER = 0x80;
-const NOT_ZERO = /[^\0]/;
 
 /** The bucket for `length` bytes and the marker: multiples of 256 up to 2 KiB, then eight steps to each doubling. */
 export function paddedLength(length: number): number {
@@ -21,7 +20,7 @@ export function pad(plaintext: Uint8Array): Uint8Array {
 /** Returns null unless `padded` is exactly what `pad` writes. */
 export function unpad(padded: Uint8Array): Uint8Array | null {
   const end = padded.lastIndexOf(MARKER);
-  const isPadded =
-    end >= 0 && paddedLength(end) === padded.length && !NOT_ZERO.test(byteText(padded.subarray(end + 1)));
-  return isPadded ? padded.subarray(0, end) : null;
+  if (end < 0 || paddedLength(end) !== padded.length) return null;
+  const zeros = padded.subarray(end + 1);
+  return byteText(zeros) === "\0".repeat(zeros.length) ? padded.subarray(0, end) : null;
 }

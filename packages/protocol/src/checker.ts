@@ -1,7 +1,7 @@
 import { admit, partsByChange } from "./admit.ts";
 import { type Commit, decodeCommit, type Head, isSignedBy, NO_HASH } from "./commit.ts";
 import { type Entry, entryHash, type LifecycleRow } from "./entry.ts";
-import { type ErrorCode, fail, OpenMatesError } from "./errors.ts";
+import { type ErrorCode, fail, integrityError, OpenMatesError } from "./errors.ts";
 import { expectManyChecks } from "./fits.ts";
 import { erasedBy, ownerOf } from "./parts.ts";
 import { type Rows, rowKey } from "./rows.ts";
@@ -29,10 +29,6 @@ export type OwedPart = [subject: string, item: string, seq: number];
 export interface CheckedPage {
   entries: CheckedEntry[];
   changed: Rows;
-}
-
-export function integrityError(seq: number, reason: string): OpenMatesError {
-  return new OpenMatesError("INTEGRITY_ERROR", `Entry ${seq} of the relay's log fails verification. ${reason}`);
 }
 
 function sameLifecycle(a: LifecycleRow[], b: LifecycleRow[]): boolean {

@@ -120,3 +120,7 @@ export function either(first: Advice, second: Advice): Advice {
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is OpenMatesError {
   return error instanceof OpenMatesError && codes.includes(error.code);
 }
+
+export function integrityError(seq: number, reason: string): OpenMatesError {
+  return new OpenMatesError("INTEGRITY_ERROR", `Entry ${seq} of the relay's log fails verification. ${reason}`);
+}

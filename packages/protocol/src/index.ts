@@ -19,16 +19,7 @@ export * from "./parts.ts";
 export * from "./rows.ts";
 export { judge, rowsRead, type Verdict } from "./rules/judge.ts";
 export { requireKnownRules, requireLoneRaise } from "./rules/log.ts";
-export {
-  assignedAccount,
-  assignedAi,
-  assigneeAfter,
-  HELD,
-  isByAi,
-  needsApproval,
-  sameAssignee,
-  shortId,
-} from "./rules/tasks.ts";
+export * from "./tasks.ts";
 export * from "./transport.ts";
 export * from "./vocabulary.ts";
 export * from "./web-push.ts";

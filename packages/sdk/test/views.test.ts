@@ -153,3 +153,64 @@ test("lists cross projects, and an archived one is put away on every device", as
   await bob.client.inbox();
   expect(said(bob)).toBe("");
 });
+
+test("filters and the list of labels agree with the tasks, however far their index lags", async () => {
+  const clock = { now: Date.now() };
+  const services = () => ({ now: () => clock.now });
+  const { alice, bob } = await testTeam({ alice: "owner", bob: "member" }, { services });
+  const { tasks, labels, milestones } = alice.client;
+  await milestones.create("v1");
+  await force(
+    alice,
+    many(600, (n) => ({ labels: [n % 2 ? "Café" : "CAFE\u0301", ...(n % 100 === 1 ? ['ra"re'] : [])] })),
+  );
+  clock.now += DAY;
+  const savedTerms = async () =>
+    (await alice.session.project()).local.read((view) => view.derived.getClear("terms/seq"));
+  async function expectAgreement() {
+    const every = (await tasks.list({ all: true })).tasks;
+    const has = (label) => (task) => task.labels.some((own) => own.toLowerCase().normalize() === label);
+    const [isCommon, isRare] = [has("café"), has('ra"re')];
+    const filters = [
+      [{ labels: "café" }, isCommon],
+      [{ labels: ['RA"RE', "café"] }, (task) => isCommon(task) && isRare(task)],
+      [{ labels: "new" }, has("new")],
+      [{ assign: ["bob", "me"] }, (task) => task.assignee_name],
+      [{ milestone: "v1" }, (task) => task.milestone],
+      [{ updatedSince: "2h" }, (task) => task.version > 1],
+    ];
+    for (const [filter, matches] of filters)
+      expect((await tasks.list({ ...filter, all: true })).tasks, JSON.stringify(filter)).toEqual(every.filter(matches));
+    const counts = (await labels.list()).labels.map(({ label, open, total }) => [
+      label.toLowerCase().normalize(),
+      open,
+      total,
+    ]);
+    const expected = ["café", "new", 'ra"re'].map((label) => {
+      const own = every.filter(has(label));
+      return [label, own.filter(({ status }) => status !== "done").length, own.length];
+    });
+    expect(counts).toEqual(expected.filter(([, , total]) => total > 0));
+  }
+
+  await expectAgreement();
+  const first = await savedTerms();
+  expect(first).toBeDefined();
+  await bob.client.tasks.edit("2", { removeLabels: 'ra"re', addLabels: "new", assign: "me", milestone: "v1" });
+  await tasks.done("102");
+  await tasks.delete("202");
+  alice.network.online = false;
+  await tasks.edit("3", { addLabels: ['ra"re', "New"], assign: "me" });
+  await expectAgreement();
+  expect(await savedTerms()).toBe(first);
+
+  alice.network.online = true;
+  await tasks.edit(["300-315"], { addLabels: "new" });
+  await expectAgreement();
+  expect(await savedTerms()).not.toBe(first);
+
+  // No label of an erased task stays behind.
+  await tasks.delete("302", { confirm: true });
+  expect(await savedTerms()).toBeUndefined();
+  await expectAgreement();
+});

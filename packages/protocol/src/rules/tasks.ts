@@ -1,31 +1,18 @@
-import type { Assignee, Change, ChangeOf } from "../changes.ts";
+import type { Assignee, ChangeOf } from "../changes.ts";
 import { fail, suggest } from "../errors.ts";
-import { type Claim, type LogRow, rowKey, type TaskRow } from "../rows.ts";
-import { type ActiveAi, AI_NAMES, isClosed, needsGrant, PEOPLE, type Role, type Status } from "../vocabulary.ts";
+import { type Claim, rowKey, type TaskRow } from "../rows.ts";
+import {
+  assignedAccount,
+  assignedAi,
+  assigneeAfter,
+  HELD,
+  isByAi,
+  needsApproval,
+  sameAssignee,
+  shortId,
+} from "../tasks.ts";
+import { type ActiveAi, AI_NAMES, isClosed, needsGrant, PEOPLE, type Status } from "../vocabulary.ts";
 import { type Judging, type Rule, requireBase, WRITERS } from "./rule.ts";
-
-export function shortId(number: number): string {
-  return `TASK-${number}`;
-}
-
-export function assignedAi(assignee: Assignee | undefined): ActiveAi | undefined {
-  return assignee && "ai" in assignee ? assignee.ai : undefined;
-}
-
-export function assignedAccount(assignee: Assignee | undefined): string | undefined {
-  return assignee && "account" in assignee ? assignee.account : undefined;
-}
-
-export function sameAssignee(a: Assignee, b: Assignee): boolean {
-  return assignedAi(a) === assignedAi(b) && assignedAccount(a) === assignedAccount(b);
-}
-
-/** Whom a task is assigned to once a change by `account` has landed. A claim assigns it only if it was free. */
-export function assigneeAfter(change: Change, account: string, before: Assignee): Assignee {
-  if ("assignee" in change && change.assignee !== undefined) return change.assignee;
-  if (before || change.type !== "task.update" || change.action !== "claim") return before;
-  return change.actor ? { ai: change.actor } : { account };
-}
 
 /** A task that is not erased. It may be in the trash. */
 export function storedTask(task: string, { get }: Judging): TaskRow {
@@ -58,24 +45,11 @@ function checkAssignee(assignee: Assignee, { author, get }: Judging): void {
   }
 }
 
-/** A change is an AI's if it names one, or if its author has the role of one. */
-export function isByAi(actor: ActiveAi | undefined, role: Role | null): boolean {
-  return actor !== undefined || role === "agent";
-}
-
-/** Whether an AI may not make this move, because only a person may finish the task. */
-export function needsApproval(from: Status | null, to: Status, { review }: LogRow): boolean {
-  return to === "done" && from !== "done" && (review || from === "awaiting_approval");
-}
-
 function checkAiStatus(from: Status | null, to: Status, actor: ActiveAi | undefined, { author, log }: Judging): void {
   if (isByAi(actor, author.role) && needsApproval(from, to, log)) {
     fail("FORBIDDEN", "An AI cannot approve work. Submit it, and a person approves it.");
   }
 }
-
-/** The statuses in which a task keeps its claim. */
-export const HELD: readonly Status[] = ["in_progress", "blocked", "awaiting_approval"];
 
 type Holder = Pick<TaskRow, "claim" | "assignee">;
 

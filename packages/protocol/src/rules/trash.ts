@@ -1,9 +1,10 @@
 import type { ChangeOf } from "../changes.ts";
 import { fail } from "../errors.ts";
 import { rowKey } from "../rows.ts";
+import { shortId } from "../tasks.ts";
 import { PEOPLE } from "../vocabulary.ts";
 import { type Rule, requireBase } from "./rule.ts";
-import { liveTask, shortId, storedTask } from "./tasks.ts";
+import { liveTask, storedTask } from "./tasks.ts";
 
 const common = { roles: PEOPLE, since: () => 2, reads: ({ task }: { task: string }) => [rowKey.task(task)] };
 

@@ -2,6 +2,7 @@ import {
   type Entry,
   fail,
   type HeadsRequest,
+  lazy,
   type Mailbox,
   type MailRequest,
   OpenMatesError,
@@ -19,13 +20,11 @@ import type { Database } from "../store/database.ts";
 import { entrySize, pageLength } from "../store/entries.ts";
 import { headOf, readRowPage } from "../store/logs.ts";
 import { notFound, openAsMember, type RelayContext, type Requester, requireKnown } from "./access.ts";
-import { getPiece, putPiece } from "./blobs.ts";
-import { type Fragment, joinFragments, putFragment } from "./fragments.ts";
-import { GroupCommit } from "./group-commit.ts";
+import type { Fragment } from "./fragments.ts";
+import type { GroupCommit } from "./group-commit.ts";
 import type { Hooks } from "./hooks.ts";
 import { pageReader, type ReadPage } from "./pages.ts";
-import { type Appended, checkPush, type Push } from "./push.ts";
-import { expireUploads, reapBlobs } from "./sweep.ts";
+import type { Appended, Push } from "./push.ts";
 import { waitAtMost } from "./wait-at-most.ts";
 import { Watchers } from "./watchers.ts";
 import type { WebPush } from "./web-push.ts";
@@ -36,6 +35,9 @@ const PUSHES_PER_TRANSACTION = 64;
 /** A deletion's answer waits this long for its blobs to go. Larger ones go on in the background. */
 const REAP_WAIT_MS = 500;
 const HEAD_WAIT_MS = 100;
+
+/** A command that only reads its embedded relay never loads these. */
+const pushing = lazy(() => Promise.all([import("./push.ts"), import("./group-commit.ts")]));
 
 export interface RelayOptions {
   /** The most bytes that one log may store, blobs included. */
@@ -76,7 +78,7 @@ export class Relay {
   readonly rulesVersion: number = RULES_VERSION;
   readonly #context: RelayContext;
   readonly #readPage: ReadPage;
-  readonly #groups: GroupCommit;
+  #groups: GroupCommit | undefined;
   readonly #watchers: Watchers;
   readonly #onError: (error: unknown) => void;
   readonly #webPush: WebPush | undefined;
@@ -87,7 +89,6 @@ export class Relay {
     const { quotaBytes = Infinity, now = Date.now, onError = () => {} } = options;
     this.#context = { database, quotaBytes, now: () => Math.floor(now() / 1000) };
     this.#readPage = pageReader(this.#context);
-    this.#groups = new GroupCommit(this.#context);
     this.#watchers = new Watchers(database);
     this.#onError = onError;
     this.#webPush = options.webPush?.(this.#context);
@@ -114,6 +115,8 @@ export class Relay {
     after: number,
     wakes: Wake[] = [],
   ): Promise<PushReply> {
+    const [{ checkPush }, { GroupCommit }] = await pushing();
+    this.#groups ??= new GroupCommit(this.#context);
     let push: Push;
     try {
       push = checkPush(requester, project, signed);
@@ -123,7 +126,7 @@ export class Relay {
     }
     if (push.founds) await requireKnown(this.#context.database, requester);
 
-    const { log, entries, recent, refusals, members } = await this.#append(project, push);
+    const { log, entries, recent, refusals, members } = await this.#append(this.#groups, project, push);
     if (!log) notFound();
     const refusal = refusals.get(push);
     if (refusal && log.seq === 0) throw refusal;
@@ -163,19 +166,19 @@ export class Relay {
   }
 
   async putPiece(requester: Requester, project: string, piece: UploadPiece, bytes: Uint8Array): Promise<void> {
-    await putPiece(this.#context, requester, project, piece, bytes);
+    await (await import("./blobs.ts")).putPiece(this.#context, requester, project, piece, bytes);
   }
 
-  getPiece(requester: Requester, project: string, piece: StoredPiece): Promise<Uint8Array> {
-    return getPiece(this.#context, requester, project, piece);
+  async getPiece(requester: Requester, project: string, piece: StoredPiece): Promise<Uint8Array> {
+    return (await import("./blobs.ts")).getPiece(this.#context, requester, project, piece);
   }
 
-  putFragment(requester: Requester, fragment: Fragment, bytes: Uint8Array): Promise<void> {
-    return putFragment(this.#context, requester, fragment, bytes);
+  async putFragment(requester: Requester, fragment: Fragment, bytes: Uint8Array): Promise<void> {
+    return (await import("./fragments.ts")).putFragment(this.#context, requester, fragment, bytes);
   }
 
-  joinFragments(requester: Requester, fragment: Fragment, last: Uint8Array): Promise<Uint8Array> {
-    return joinFragments(this.#context, requester, fragment, last);
+  async joinFragments(requester: Requester, fragment: Fragment, last: Uint8Array): Promise<Uint8Array> {
+    return (await import("./fragments.ts")).joinFragments(this.#context, requester, fragment, last);
   }
 
   async putSlot(requester: Requester, project: string, slot: string, bytes: Uint8Array): Promise<void> {
@@ -207,6 +210,7 @@ export class Relay {
   sweep(): Promise<void> {
     this.#webPush?.sweep();
     return this.#inBackground(async () => {
+      const { expireUploads, reapBlobs } = await import("./sweep.ts");
       await expireUploads(this.#context);
       await reapBlobs(this.#context.database);
     });
@@ -226,7 +230,7 @@ export class Relay {
   }
 
   /** Joins the batch that waits for this log's running transaction, or starts one. */
-  #append(project: string, push: Push): Promise<Outcome> {
+  #append(groups: GroupCommit, project: string, push: Push): Promise<Outcome> {
     const newest = this.#batches.get(project);
     if (newest?.open && newest.pushes.length < PUSHES_PER_TRANSACTION) {
       newest.pushes.push(push);
@@ -239,7 +243,7 @@ export class Relay {
         const close = (): void => {
           batch.open = false;
         };
-        const appended = await this.#groups.append(project, { pushes: batch.pushes, close });
+        const appended = await groups.append(project, { pushes: batch.pushes, close });
         if (appended.entries.length > 0) this.#announce(project);
         if (appended.erased) await this.#reapBriefly();
         return { ...appended, recent: recentEntries(before?.recent ?? [], appended) };
@@ -263,7 +267,7 @@ export class Relay {
   }
 
   #reapBriefly(): Promise<void> {
-    const reaped = this.#inBackground(() => reapBlobs(this.#context.database));
+    const reaped = this.#inBackground(async () => (await import("./sweep.ts")).reapBlobs(this.#context.database));
     return waitAtMost(REAP_WAIT_MS, reaped);
   }
 }

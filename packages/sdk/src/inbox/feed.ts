@@ -11,7 +11,6 @@ import {
   rowKey,
   type Status,
   type TaskId,
-  withPresentNames,
 } from "@openmates/protocol";
 import { type Actor, presentActor } from "../people/actor.ts";
 import { meansSelf, memberName, parseAi, resolveMember } from "../people/roster.ts";
@@ -19,7 +18,7 @@ import { acrossProjects } from "../project/across-projects.ts";
 import type { Context } from "../project/context.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { presentEntry } from "../tasks/activity.ts";
+import { commentWords } from "../tasks/activity.ts";
 import { presentRelated } from "../tasks/present.ts";
 import { idsOf } from "../tasks/resolve.ts";
 import { fieldLabel, fieldsEdited } from "../tasks/versions.ts";
@@ -124,12 +123,9 @@ async function describe(
   }
   if (change.type === "comment.edit") return ["comment_edited", "edited a comment"];
   if (change.type !== "comment.add") return undefined;
-  const { message, mentions, attachments } = await presentEntry(view, event);
-  if (!message) return ["commented", `attached ${attachments.map(({ name }) => name).join(", ")}`];
-  return [
-    "commented",
-    `commented: ${shorten(withPresentNames(message, mentions).trim().replace(/\s+/g, " "), COMMENT_CHARACTERS)}`,
-  ];
+  const { text, files } = await commentWords(view, event);
+  if (!text) return ["commented", `attached ${files}`];
+  return ["commented", `commented: ${shorten(text.trim().replace(/\s+/g, " "), COMMENT_CHARACTERS)}`];
 }
 
 interface Request {

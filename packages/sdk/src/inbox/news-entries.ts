@@ -1,10 +1,10 @@
-import { assignedAccount, isClosed, withPresentNames } from "@openmates/protocol";
+import { assignedAccount, isClosed } from "@openmates/protocol";
 import type { InboxEntry } from "../model/inbox-entry.ts";
 import { isHeldUp, type TaskSummary } from "../model/summary.ts";
 import { presentActor } from "../people/actor.ts";
 import type { LogEvent } from "../replica/log.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { presentEntry } from "../tasks/activity.ts";
+import { commentWords } from "../tasks/activity.ts";
 import { presentRelated } from "../tasks/present.ts";
 import { nameOf } from "../tasks/resolve.ts";
 import { fieldLabel, fieldsEdited } from "../tasks/versions.ts";
@@ -41,11 +41,11 @@ async function detailOf(view: ProjectView, [kind, , , source]: NewsItem, events:
     const status = events.find(({ lifecycle }) => lifecycle)?.lifecycle?.to;
     return [...fields].map((field) => (field === "status" ? `status: ${status}` : fieldLabel(field))).join(", ");
   }
-  if (!("comment" in event.change)) return "In the description.";
-  const added = (await view.comment(event.change.task, event.change.comment)) as LogEvent;
-  const { message, mentions, attachments } = await presentEntry(view, added);
-  const text = message ? withPresentNames(message, mentions) : attachments.map(({ name }) => name).join(", ");
-  return shorten(text.trim(), DETAIL_CHARACTERS);
+  const { change } = event;
+  if (!("comment" in change)) return "In the description.";
+  const added = change.type === "comment.add" ? event : await view.comment(change.task, change.comment);
+  const { text, files } = await commentWords(view, added as LogEvent);
+  return shorten((text || files).trim(), DETAIL_CHARACTERS);
 }
 
 /** One entry for each task and kind, which tells of the newest item and counts the rest. */

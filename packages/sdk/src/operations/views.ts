@@ -36,7 +36,7 @@ export const viewOperations = {
   "labels.list": operation({
     description: "List the labels in use, and how many tasks have each",
     access: "read",
-    run: async (_, { project }): Promise<LabelList> => (await project()).read((await labels()).listLabels),
+    run: async (_, { project }): Promise<LabelList> => (await labels()).listLabels(await project()),
   }),
   "labels.rename": operation({
     description: "Rename a label on every task and in every view",

@@ -1,11 +1,11 @@
 import { type Field, randomBytes, toHex } from "@openmates/crypto";
-import { type Change, fail, hasCode, OpenMatesError, suggest } from "@openmates/protocol";
+import { type Change, fail, hasCode, lazy, OpenMatesError, suggest } from "@openmates/protocol";
 import { type Intent, idSource } from "../model/intents.ts";
 import { heldAccess, readIndexed } from "../replica/access.ts";
 import type { ProjectView } from "../replica/view.ts";
 import type { Connection } from "../sync/pull.ts";
 import { isLinkError } from "../transport/link-error.ts";
-import { land, type WriteJob } from "../writes/land.ts";
+import type { WriteJob } from "../writes/land.ts";
 import { isSlow, mayBeNews, syncBriefly, syncLater, waitOf } from "./brief-sync.ts";
 import { type Project, projectHash } from "./project.ts";
 import { exchange, explain, type Setback, takeDetour, tell, warnOfSetback } from "./syncing.ts";
@@ -26,6 +26,13 @@ export interface WriteRequest<T> {
 /** How often a write looks for itself in the log after its reply was lost. */
 const LOST_REPLY_TRIES = 3;
 const MAY_HAVE_LANDED = "It may have landed: look before you try again.";
+
+/** Sealing and the rules are much of the program, and a command that only reads loads neither. */
+const landing = lazy(() => import("../writes/land.ts"));
+
+async function land<T>(connection: Connection, job: WriteJob<T>): Promise<T> {
+  return (await landing()).land(connection, job);
+}
 
 /** The id of the write that this account makes `once` with these fields. */
 export async function intentId(view: ProjectView, fields: Field[]): Promise<string> {

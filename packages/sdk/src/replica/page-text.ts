@@ -8,7 +8,20 @@ const BETWEEN_ITEMS = "\n,";
 
 export const joinItems = (texts: string[]): string => `[${texts.join(BETWEEN_ITEMS)}\n]`;
 export const splitItems = (page: string): string[] => page.slice(1, -2).split(BETWEEN_ITEMS);
-export const keyOf = (text: string): string => JSON.parse(text)[0];
+
+const FIRST_STRING = /"(?:[^"\\]|\\.)*"/;
+export const keyOf = (text: string): string => JSON.parse(FIRST_STRING.exec(text)?.[0] as string);
+
+/** Where the sorted keys from `from` to `to` start, and where they have ended. */
+export function boundsOf(length: number, keyAt: (index: number) => string, from: string, to: string): [number, number] {
+  return [bisect(length, (index) => keyAt(index) < from), bisect(length, (index) => keyAt(index) <= to)];
+}
+
+/** The array of the items whose keys go from `from` to `to`. */
+export function linesBetween(page: string, from: string, to: string): string {
+  const texts = splitItems(page);
+  return joinItems(texts.slice(...boundsOf(texts.length, (index) => keyOf(texts[index] as string), from, to)));
+}
 
 /** The array of the items that hold one of `needles`. It looks among the bytes, and decodes only what it finds. */
 export function linesWith(page: Uint8Array, needles: string[]): string {

@@ -3,13 +3,15 @@ import type { Transaction, Value } from "../store/store.ts";
 import type { Vault } from "../store/vault.ts";
 import { bisect } from "../util/bisect.ts";
 import { rememberedPage } from "./page-cache.ts";
-import { joinItems, keyOf, linesWith, splitItems, withChanges } from "./page-text.ts";
+import { boundsOf, joinItems, keyOf, linesBetween, linesWith, splitItems, withChanges } from "./page-text.ts";
 
 /** An item starts with the key that it sorts by. */
 export type Keyed = [key: string, ...rest: unknown[]];
 
 /** The keys from one to another, both included. */
 export type Span = [from: string, to: string];
+
+export const startingWith = (prefix: string): Span => [prefix, `${prefix}\uffff`];
 
 /** The stamp is the end of the sealed page, so it differs after every write by any process. */
 type PageRef = [firstKey: string, id: number, items: number, stamp: string];
@@ -28,6 +30,9 @@ function pageFor(pages: PageRef[], key: string): number {
   return Math.max(0, bisect(pages.length, (index) => (pages[index] as PageRef)[0] <= key) - 1);
 }
 
+const pagesIn = (pages: PageRef[], [from, to]: Span): PageRef[] =>
+  pages.slice(pageFor(pages, from), pageFor(pages, to) + 1);
+
 /** A sorted list, sealed under the local key in pages of some hundred items. */
 export class PagedList<Item extends Keyed> {
   readonly #transaction: Transaction;
@@ -45,20 +50,18 @@ export class PagedList<Item extends Keyed> {
    * The items whose keys start with `prefix`, in order, a page at a time.
    * @param needles - Items that hold none of these texts may be left out, which saves a search from parsing them.
    */
-  async *scan(prefix = "", needles?: string[]): AsyncGenerator<Item[]> {
-    const pages = await this.#pagesWith(prefix);
-    for (const [index, page] of pages.entries()) {
-      const items = await this.#page(page, needles);
-      yield index === 0 || index === pages.length - 1 ? items.filter(([key]) => key.startsWith(prefix)) : items;
-    }
+  scan(prefix = "", needles?: string[]): AsyncGenerator<Item[]> {
+    return this.scanSpans([startingWith(prefix)], needles);
   }
 
   /** As `scan`, for the keys in these stretches, which must not overlap. */
   async *scanSpans(spans: Span[], needles?: string[]): AsyncGenerator<Item[]> {
     const { pages } = await this.#load();
-    for (const [from, to] of spans.toSorted(([a], [b]) => (a < b ? -1 : 1)))
-      for (const page of pages.slice(pageFor(pages, from), pageFor(pages, to) + 1))
-        yield (await this.#page(page, needles)).filter(([key]) => key >= from && key <= to);
+    for (const span of spans.toSorted(([a], [b]) => (a < b ? -1 : 1))) {
+      const own = pagesIn(pages, span);
+      for (const [index, page] of own.entries())
+        yield await this.#page(page, index === 0 || index === own.length - 1 ? span : undefined, needles);
+    }
   }
 
   /** The nearest item whose key is strictly before or after `key`. */
@@ -78,11 +81,12 @@ export class PagedList<Item extends Keyed> {
 
   /** Opens only the pages at the two ends. */
   async count(prefix: string): Promise<number> {
-    const pages = await this.#pagesWith(prefix);
+    const span = startingWith(prefix);
+    const pages = pagesIn((await this.#load()).pages, span);
     let total = 0;
     for (const [index, page] of pages.entries()) {
       const atEnd = index === 0 || index === pages.length - 1;
-      total += atEnd ? (await this.#page(page)).filter(([key]) => key.startsWith(prefix)).length : page[2];
+      total += atEnd ? (await this.#page(page, span)).length : page[2];
     }
     return total;
   }
@@ -123,25 +127,25 @@ export class PagedList<Item extends Keyed> {
     return refs;
   }
 
-  async #pagesWith(prefix: string): Promise<PageRef[]> {
-    const { pages } = await this.#load();
-    return pages.slice(pageFor(pages, prefix), pageFor(pages, `${prefix}\uffff`) + 1);
-  }
-
   async #load(): Promise<Directory> {
     this.#directory ??= await this.#vault.get<Directory>(this.#transaction, `${this.#name}/directory`);
     this.#directory ??= { pages: [], idsUsed: 0 };
     return this.#directory;
   }
 
-  async #page([, id, , stamp]: PageRef, needles?: string[]): Promise<Item[]> {
+  /** A page that is not kept is parsed only as far as it holds what is asked for. */
+  async #page([, id, , stamp]: PageRef, span?: Span, needles?: string[]): Promise<Item[]> {
     const name = this.#pageName(id);
     const kept = rememberedPage<Item>(this.#vault, name, stamp);
-    if (kept?.items) return kept.items;
-    const bytes = await this.#open(name);
-    const items: Item[] = JSON.parse(needles && !kept ? linesWith(bytes, needles) : fromUtf8(bytes));
-    if (kept) kept.items = items;
-    return items;
+    let items = kept?.items;
+    if (!items) {
+      const bytes = await this.#open(name);
+      const json = needles && !kept ? linesWith(bytes, needles) : fromUtf8(bytes);
+      items = JSON.parse(span && !needles && !kept ? linesBetween(json, ...span) : json) as Item[];
+      if (kept) kept.items = items;
+    }
+    if (!span) return items;
+    return items.slice(...boundsOf(items.length, (index) => (items[index] as Item)[0], ...span));
   }
 
   async #open(name: string): Promise<Uint8Array> {

@@ -1,7 +1,6 @@
 import { type Change, type CheckedPage, rowKey, subjectOf } from "@openmates/protocol";
 import { unpack } from "../model/summary.ts";
 import { deleteRange, withPrefix } from "../store/store.ts";
-import { indexTasks } from "./index-tasks.ts";
 import { TaskIndex } from "./task-index.ts";
 import { ProjectView } from "./view.ts";
 
@@ -50,12 +49,15 @@ export class Replica extends ProjectView {
     const { seq } = await this.log.head();
     const { changed, deletions, ringsTimer, renames } = await this.#changesBetween(from, seq);
     for (let start = 0; start < changed.length; start += TASKS_AT_ONCE) {
-      await indexTasks(this, changed.slice(start, start + TASKS_AT_ONCE));
+      await (await import("./index-tasks.ts")).indexTasks(this, changed.slice(start, start + TASKS_AT_ONCE));
     }
     if (renames) await (await import("./name-index.ts")).indexNames(this);
     if (ringsTimer) await this.setTimer(0);
     if (deletions.length > 0) {
       await new (await import("./search-index.ts")).SearchIndex(this).purge(deletions);
+      // The index of terms may hold an erased task's labels.
+      if (deletions.some(({ type }) => type === "task.delete"))
+        await deleteRange(this.log.transaction, withPrefix(`${this.indexPrefix}terms/`));
       // After a long sync this is a later transaction than the one that erased their parts.
       this.log.transaction.scrub();
     }

@@ -1,6 +1,7 @@
 import { fromHex, hashFields } from "@openmates/crypto";
-import { type Status, subjectOf, type TaskId } from "@openmates/protocol";
+import { type Status, subjectOf, type TaskId, withPresentNames } from "@openmates/protocol";
 import { type Attachment, filesOf } from "../blobs/files.ts";
+import type { Comment } from "../model/content.ts";
 import { type CommentFacts, commentFactsSchema } from "../model/imported.ts";
 import { toUuid } from "../model/intents.ts";
 import { type Actor, presentActor } from "../people/actor.ts";
@@ -69,6 +70,19 @@ export async function mentionsOf(view: ProjectView, text: string, seq: number): 
   return text.includes("@") ? (await import("../people/mentions.ts")).mentionsIn(view, text, seq) : [];
 }
 
+/** A comment as it now reads, with the present names of those whom it mentions, or else the names of its files. */
+export async function commentWords(view: ProjectView, event: LogEvent): Promise<{ text: string; files: string }> {
+  const { content, edit } = await currentComment(view, event);
+  if (!content?.message)
+    return { text: "", files: (await filesOf(view, event)).map(({ attachment }) => attachment.name).join(", ") };
+  const first = edit ? await view.open(event, "comment") : content;
+  const mentions = importedFacts(first) ? [] : await mentionsOf(view, content.message, (edit ?? event).at[0]);
+  return { text: withPresentNames(content.message, mentions), files: "" };
+}
+
+const importedFacts = (first: Comment | null | undefined): CommentFacts | undefined =>
+  first?.imported ? commentFactsSchema().safeParse(first.imported).data : undefined;
+
 /** Keeps `show` quick on a task whose newest comments were all deleted. */
 const MOST_DELETED = 50;
 
@@ -97,7 +111,7 @@ export async function presentEntry(
   const { content: comment, edit } = await currentComment(view, event);
   const first = edit ? await view.open(event, "comment") : comment;
   const [seq] = (edit ?? event).at;
-  const imported = first?.imported ? commentFactsSchema().safeParse(first.imported).data : undefined;
+  const imported = importedFacts(first);
   const mentions = comment && !imported ? await mentionsOf(view, comment.message, seq) : [];
   const actor = await presentActor(view, event, names);
   const editedAt = deleted ? undefined : (edit?.time ?? imported?.edited_at);

@@ -2,15 +2,20 @@ import { type Assignee, assignedAccount, assignedAi, isClosed, type Status, same
 import { allMilestones } from "../milestones/record.ts";
 import type { Bucket, TaskSummary } from "../model/summary.ts";
 import { labelKey, PRIORITIES } from "../model/words.ts";
+import type { Span } from "../replica/paged-list.ts";
 import type { Selection } from "../replica/task-index.ts";
+import { TERMS } from "../replica/term-index.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { sortable } from "../store/store.ts";
 import type { Filter } from "./filter-fields.ts";
 import { resolveTask } from "./resolve.ts";
+import { hintsFrom } from "./terms.ts";
 
 /** One test of a task. The rest of it only saves the index from opening what cannot pass. */
 export interface Condition extends Pick<Selection, "needles" | "among"> {
   where(task: TaskSummary): boolean;
+  /** Each match has a term in each of these lists. */
+  terms?: Span[][];
   priorities?: number[];
   /** In Unix seconds. */
   due?: [earliest: number, latest: number];
@@ -30,6 +35,7 @@ function labelCondition(wanted: string[], unwanted: string[]): Condition {
       const own = card.labels?.map(labelKey) ?? [];
       return all.every((label) => own.includes(label)) && !none.some((label) => own.includes(label));
     },
+    terms: wanted.map((label) => [TERMS.label(label)]),
   };
 }
 
@@ -37,7 +43,7 @@ function assigneeCondition(assignees: Assignee[]): Condition {
   const needles = assignees.flatMap((assignee) => assignedAccount(assignee) ?? assignedAi(assignee) ?? []);
   return {
     where: (task) => assignees.some((assignee) => sameAssignee(task.assignee, assignee)),
-    needles: needles.length === assignees.length ? needles : undefined,
+    ...(needles.length === assignees.length && { needles, terms: [[...new Set(needles)].map(TERMS.assignee)] }),
   };
 }
 
@@ -63,6 +69,7 @@ async function updatedCondition(view: ProjectView, typed: string | number): Prom
   const since = await (await import("./when.ts")).parsePast(typed, nowOf(view));
   return {
     where: ({ updatedAt }) => updatedAt >= since,
+    terms: [[TERMS.updatedSince(since)]],
     among: async (bucket) => (isClosed(bucket as Status) ? view.index.changedSince(bucket, since) : undefined),
   };
 }
@@ -82,7 +89,7 @@ async function milestoneCondition(view: ProjectView, typed: string): Promise<Con
   const { id } = (await (await import("../milestones/resolve.ts")).findMilestone(view, typed, nowOf(view))) ?? {};
   // Between cycles, the current one holds nothing.
   if (!id) return { where: () => false, among: async () => [] };
-  return { where: ({ card }) => card.milestone === id, needles: [id] };
+  return { where: ({ card }) => card.milestone === id, needles: [id], terms: [[TERMS.milestone(id)]] };
 }
 
 export async function conditionsOf(view: ProjectView, filter: Filter): Promise<Condition[]> {
@@ -115,13 +122,20 @@ function spansOf(conditions: Condition[]): Selection["spans"] {
   return allowed.map((level) => [`${4 - level}${from}`, `${4 - level}${to}\uffff`]);
 }
 
-export function selectionOf(buckets: Bucket[], conditions: Condition[]): Selection {
+export async function selectionOf(view: ProjectView, buckets: Bucket[], conditions: Condition[]): Promise<Selection> {
   if (conditions.length === 0) return { buckets };
+  const hints = [
+    await hintsFrom(
+      view,
+      conditions.flatMap(({ terms }) => terms ?? []),
+    ),
+    ...conditions,
+  ];
   return {
     buckets,
     where: (task) => conditions.every(({ where }) => where(task)),
     spans: spansOf(conditions),
-    needles: conditions.find(({ needles }) => needles)?.needles,
-    among: conditions.find(({ among }) => among)?.among,
+    needles: hints.find(({ needles }) => needles)?.needles,
+    among: hints.find(({ among }) => among)?.among,
   };
 }

@@ -35,11 +35,14 @@ export async function selectionFor(view: ProjectView, filter: Filter): Promise<F
     const hits = await (await import("./search.ts")).hitsFor(view, saved.search);
     conditions.push({ where: ({ number }) => hits.has(number) });
   }
-  return { ...selectionOf(buckets, conditions), statuses, all, sort: saved.sort, reverse: saved.reverse };
+  return { ...(await selectionOf(view, buckets, conditions)), statuses, all, sort: saved.sort, reverse: saved.reverse };
 }
 
 /** Saves the indexes that a filter reads. A read cannot, and would work them out again each time. */
-export async function prepareFilter(project: Project, { view, createdBy }: Filter): Promise<void> {
+export async function prepareFilter(project: Project, filter: Filter): Promise<void> {
+  const { view, createdBy, labels, assign, milestone, updatedSince } = filter;
+  if ((view ?? labels ?? assign ?? milestone ?? updatedSince) !== undefined)
+    await (await import("./terms.ts")).keepTerms(project);
   if (view !== undefined || createdBy)
     await (await import("./filter-indexes.ts")).keepIndexes(project, view, !!createdBy);
 }

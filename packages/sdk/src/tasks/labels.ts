@@ -1,12 +1,15 @@
 import { randomBytes, toHex } from "@openmates/crypto";
-import { expectManyChecks, fail, isClosed, LIMITS, STATUSES, suggest } from "@openmates/protocol";
+import { expectManyChecks, fail, LIMITS, STATUSES, suggest } from "@openmates/protocol";
 import type { Intent } from "../model/intents.ts";
 import { bucketsOf, type TaskSummary } from "../model/summary.ts";
 import { labelKey } from "../model/words.ts";
 import type { Context } from "../project/context.ts";
+import type { Project } from "../project/project.ts";
+import { labelIn, TERMS, TermIndex } from "../replica/term-index.ts";
 import type { ProjectView } from "../replica/view.ts";
 import { editIntents } from "./change-tasks.ts";
 import { partFields } from "./series.ts";
+import { keepTerms } from "./terms.ts";
 import { relabelViews } from "./view-labels.ts";
 
 /** A label that is in use. */
@@ -42,22 +45,16 @@ const buckets = STATUSES.flatMap(bucketsOf);
 const TASKS_PER_COMMIT = LIMITS.changesPerCommit / 2;
 const CHARACTERS_PER_COMMIT = LIMITS.requestBytes / 16;
 
-export async function listLabels(view: ProjectView): Promise<LabelList> {
+export async function listLabels(project: Project): Promise<LabelList> {
+  await keepTerms(project);
   const spellings = new Map<string, LabelUse>();
-  for await (const batch of view.index.batches({ buckets })) {
-    for (const { card, status } of batch) {
-      const counted = new Set<string>();
-      for (const label of card.labels ?? []) {
-        if (counted.size === counted.add(labelKey(label)).size) continue;
-        const use = spellings.get(label) ?? { label, open: 0, total: 0 };
-        use.total++;
-        if (!isClosed(status)) use.open++;
-        spellings.set(label, use);
-      }
-    }
+  for (const [term, { length }] of await project.read((view) => new TermIndex(view).find([TERMS.labels]))) {
+    const [, label, isClosed] = labelIn(term);
+    const { open = 0, total = 0 } = spellings.get(label) ?? {};
+    spellings.set(label, { label, open: open + (isClosed ? 0 : length), total: total + length });
   }
   const labels = new Map<string, LabelUse>();
-  for (const use of [...spellings.values()].sort((a, b) => b.total - a.total)) {
+  for (const use of [...spellings.values()].sort((a, b) => b.total - a.total || (a.label < b.label ? -1 : 1))) {
     const { label, open, total } = labels.get(labelKey(use.label)) ?? { label: use.label, open: 0, total: 0 };
     labels.set(labelKey(label), { label, open: open + use.open, total: total + use.total });
   }

@@ -7,7 +7,6 @@ import { currentComment } from "../replica/comments.ts";
 import { type Hit, type SearchField, SearchIndex } from "../replica/search-index.ts";
 import { ProjectView } from "../replica/view.ts";
 import { Overlay } from "../store/overlay.ts";
-import { keepForecast } from "../writes/forecast.ts";
 import { queued } from "../writes/outbox.ts";
 import { type Filter, selectionFor } from "./filter.ts";
 import { presentList } from "./present.ts";
@@ -80,8 +79,9 @@ export function checkedTerms(text: string): string[] {
 export const hitsFor = (view: ProjectView, text: string): Promise<Hits> => findHits(view, checkedTerms(text));
 
 async function rankHits(view: ProjectView, hits: Hits, request: SearchRequest): Promise<SearchResult> {
-  const terms = searchTerms(request.text);
-  const { buckets, where } = await selectionFor(view, request);
+  const { text, limit, full: _, ...filter } = request;
+  const terms = searchTerms(text);
+  const { buckets, where } = await selectionFor(view, filter);
   const matches = (await view.index.numbered([...hits.keys()])).filter((task) => !where || where(task));
   // Whoever gives a task's id wants it first, and also once it is finished.
   const isNamed = ({ number }: TaskSummary): boolean => hits.get(number)?.field === "id";
@@ -96,7 +96,7 @@ async function rankHits(view: ProjectView, hits: Hits, request: SearchRequest): 
       };
     })
     .sort((a, b) => (a.rank < b.rank ? -1 : 1));
-  const shown = ranked.slice(0, request.limit);
+  const shown = ranked.slice(0, limit);
   const summaries = shown.map(({ task }) => task);
   const tasks = (await presentList(view, summaries, request)) as SearchMatch[];
   for (const [position, { task, hit }] of shown.entries()) {
@@ -128,7 +128,9 @@ export async function readWithHits<T extends object>(
       await replica.refreshIndex();
       // A forecast may hold pages of this index, so while there is one the index grows there.
       const waits = !(await queued.isEmpty(replica));
-      return new SearchIndex(waits ? await keepForecast(replica) : replica).step();
+      return new SearchIndex(
+        waits ? await (await project.session.hooks.offline()).keepForecast(replica) : replica,
+      ).step();
     });
     if (left === 0) return project.readLocal(searchView);
     project.session.progress("Indexing for search", Math.max(0, first - left), first);

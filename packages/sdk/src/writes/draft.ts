@@ -4,7 +4,6 @@ import {
   type Commit,
   encodePlace,
   fail,
-  fits,
   type Head,
   hasTooManyValues,
   judge,
@@ -17,7 +16,14 @@ import {
   subjectOf,
   type Verdict,
 } from "@openmates/protocol";
-import { CONTENT_SCHEMAS, type Content, type ContentPurpose, DEEPEST_NESTING, nestsTooDeep } from "../model/content.ts";
+import {
+  CONTENT_SCHEMAS,
+  type Content,
+  type ContentPurpose,
+  DEEPEST_NESTING,
+  isWellFormed,
+  nestsTooDeep,
+} from "../model/content.ts";
 import type { Write } from "../model/intents.ts";
 import { rosterOf } from "../people/roster.ts";
 import { type ProjectView, placeOf } from "../replica/view.ts";
@@ -123,8 +129,7 @@ export class Draft {
       if (!content) continue;
       // What readers would take for rubbish must never be written.
       if (nestsTooDeep(content)) fail("LIMIT_EXCEEDED", `Values can nest at most ${DEEPEST_NESTING} deep.`);
-      const schema = CONTENT_SCHEMAS[purpose]();
-      const fault = !fits(schema, content) && schema.safeParse(content).error?.issues[0];
+      const fault = !isWellFormed(purpose, content) && CONTENT_SCHEMAS[purpose]().safeParse(content).error?.issues[0];
       if (fault) {
         const limit = fault.code === "too_big" ? `is past its limit of ${fault.maximum}` : undefined;
         fail(

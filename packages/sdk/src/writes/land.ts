@@ -15,7 +15,6 @@ import type { Write } from "../model/intents.ts";
 import { readIndexed } from "../replica/access.ts";
 import type { Replica } from "../replica/replica.ts";
 import { absorb, type Connection, expectingLog, pull } from "../sync/pull.ts";
-import { pause } from "../util/pause.ts";
 import { compose } from "./compose.ts";
 
 const CONTENTION_MS = 30_000;
@@ -96,6 +95,7 @@ export async function land<T>(connection: Connection, job: WriteJob<T>): Promise
     }
     if (steadyNow() > deadline) fail("VERSION_CONFLICT", "Others kept writing first for 30 seconds. Try again.");
     if (attempt === 0) continue;
+    const { pause } = await import("../util/pause.ts");
     await pause(Math.random() * Math.min(2 ** attempt * 5, 500));
     // What it knew before the pause is stale by now, and would lose again.
     await pull(connection);
