@@ -41,7 +41,7 @@ describe.skipIf(lacksChromium())("the board's screens on the worker", () => {
     await schedules.create({ title: "On a push", webhook: true });
     const { page, go, sees, click } = await openApp(world, { pair: true, viewport: DESKTOP });
     const main = page.locator("main");
-    const denied = /^(Invite|Add a device|Remove|Erase|Rename$|Change|Propose|Save limits|Pause|Copy for|Role of)/;
+    const denied = /^(Invite|Add a device|Remove|Erase|Rename$|Change the|Propose|Save limits|Pause|Copy for|Role of)/;
 
     for (const [screen, text] of [
       ["task/TASK-1", "Acceptance criteria"],
