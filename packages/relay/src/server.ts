@@ -9,6 +9,7 @@ import { Signup } from "./http/signup.ts";
 import { openDatabase } from "./store/open.ts";
 import { Waker, type WakerOptions } from "./web-push/waker.ts";
 
+export { pushSender } from "./web-push/services.ts";
 export type { LogRecord };
 
 const SWEEP_MS = 60 * 60 * 1000;

@@ -7,7 +7,7 @@ import { scratchFolder } from "../../../test/support/scratch.ts";
 import { pushService, subscriptionOf } from "../../../test/support/web-push.ts";
 import { Sqlite } from "../../sqlite/src/sqlite.ts";
 import { openEmbeddedTransport } from "../src/embedded.ts";
-import { isPushService, postPush } from "../src/web-push/services.ts";
+import { isPushService, pushSender } from "../src/web-push/services.ts";
 import { pushHeaders, vapidPair } from "../src/web-push/vapid.ts";
 import { Waker } from "../src/web-push/waker.ts";
 import { DATABASES, failure, openRelay } from "./setups.ts";
@@ -50,7 +50,7 @@ test("a push has no body, and follows no redirect", async () => {
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   onTestFinished(() => server.close().closeAllConnections());
-  expect(await postPush(`http://127.0.0.1:${server.address().port}/push`, { ttl: "1" })).toBe(307);
+  expect(await pushSender()(`http://127.0.0.1:${server.address().port}/push`, { ttl: "1" })).toBe(307);
   expect(asked).toEqual([["POST", "/push", "0", "1"]]);
 });
 

@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { type RunningRelay, type ServerOptions, startRelay } from "@openmates/relay/server";
+import { fetchWith } from "@openmates/proxy";
+import { pushSender, type RunningRelay, type ServerOptions, startRelay } from "@openmates/relay/server";
 import { findStateDir, prepareStateDir } from "../storage/state-folder.ts";
 
 /** Not the embedded relay's file, which knows this computer's devices without any token. */
@@ -15,5 +16,6 @@ function defaultDatabase(): string {
 export function serveRelay(options: Partial<ServerOptions>): Promise<RunningRelay> {
   const { DATABASE_URL, OPENMATES_SIGNUP_TOKEN } = process.env;
   const database = options.database || DATABASE_URL || defaultDatabase();
-  return startRelay({ signupToken: OPENMATES_SIGNUP_TOKEN, ...options, database });
+  const webPush = { send: pushSender(fetchWith(process.env)) };
+  return startRelay({ signupToken: OPENMATES_SIGNUP_TOKEN, webPush, ...options, database });
 }

@@ -18,9 +18,12 @@ export function isPushService(endpoint: string): boolean {
 /** Posts a request with no body, and gives the status of the reply. */
 export type SendPush = (endpoint: string, headers: Record<string, string>) => Promise<number>;
 
-export const postPush: SendPush = async (endpoint, headers) => {
-  const signal = AbortSignal.timeout(PATIENCE_MS);
-  const reply = await fetch(endpoint, { method: "POST", headers, redirect: "manual", signal });
-  await reply.body?.cancel();
-  return reply.status;
-};
+/** @param post - `fetch`, or one that goes through a proxy. */
+export function pushSender(post: (url: string, options: RequestInit) => Promise<Response> = fetch): SendPush {
+  return async (endpoint, headers) => {
+    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const reply = await post(endpoint, { method: "POST", headers, redirect: "manual", signal });
+    await reply.body?.cancel();
+    return reply.status;
+  };
+}

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { WebPushRequest } from "@openmates/protocol";
 import type { RelayContext, Requester } from "../core/access.ts";
 import type { Landing, WebPush } from "../core/web-push.ts";
-import { isPushService, postPush, type SendPush } from "./services.ts";
+import { isPushService, pushSender, type SendPush } from "./services.ts";
 import { owe, prune, serve } from "./subscriptions.ts";
 import { pushHeaders, type Subscription } from "./vapid.ts";
 
@@ -37,7 +37,7 @@ export class Waker implements WebPush {
   constructor(context: RelayContext, onError: (error: unknown) => void, options: WakerOptions = {}) {
     this.#context = context;
     this.#onError = onError;
-    this.#send = options.send ?? postPush;
+    this.#send = options.send ?? pushSender();
     this.#gapMs = options.gapMs ?? GAP_MS;
   }
 
