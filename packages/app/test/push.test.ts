@@ -1,10 +1,11 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { lacksChromium } from "../../../test/support/chromium.ts";
 import { filesUnder, placesHolding, recordTraffic } from "../../../test/support/leaks.ts";
+import { runnerComputer } from "../../../test/support/runner.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { ENDPOINT, pushService } from "../../../test/support/web-push.ts";
 import { startRelay } from "../../relay/src/server.ts";
-import { audit, eventually, openApp, person, serveSite } from "./support.ts";
+import { audit, eventually, openApp, serveSite } from "./support.ts";
 
 const [TITLE, QUESTION, CONTENT_KEY] = ["Zebracrossing repairs", "Which quokkapaint?", "p256dh-and-auth-marker"];
 
@@ -27,16 +28,18 @@ function scriptPushManager([endpoint, secret]) {
 }
 
 describe.skipIf(lacksChromium())("push", () => {
-  test("wakes a closed app with nothing but an empty request, and the worker tells each thing once", async () => {
+  test("an agent's question wakes its user's closed app with an empty request, and is told once", async () => {
     const [service, folder] = [pushService(), scratchFolder()];
     const options = { database: `${folder}/relay.db`, signupToken: "t".repeat(32) };
     const running = await startRelay({ ...options, webPush: { send: service.send, gapMs: 0 } });
     onTestFinished(() => running.close());
-    const [relay, owner, site] = [await recordTraffic(running.url), await person(), await serveSite()];
+    const [relay, owner, site] = [await recordTraffic(running.url), await runnerComputer(), await serveSite()];
     const { tasks } = owner.client;
     await tasks.create({ title: TITLE });
     await owner.client.relay.use(relay.url, { token: options.signupToken });
-    const { page, context, click, sees, newTab } = await openApp({ owner, site, relay });
+    await owner.client.projects.settings({ appUrl: site.url });
+    await owner.client.agents.configure("command", { command: ["printf", `BLOCKED: ${QUESTION}`] });
+    const { page, context, click, sees, newTab } = await openApp({ owner, site, relay }, { pair: true });
     await context.addInitScript(scriptPushManager, [`${ENDPOINT}phone`, CONTENT_KEY]);
     await page.waitForFunction(() => navigator.serviceWorker.controller?.state === "activated");
 
@@ -76,7 +79,7 @@ describe.skipIf(lacksChromium())("push", () => {
       return worker.evaluate(() => shown.splice(0));
     }
 
-    await tasks.block("1", { reasonCode: "needs_user_input", reasonText: QUESTION });
+    await tasks.run("1", { agent: "command" });
     await eventually(service.woken).toEqual(["phone"]);
     expect(await told()).toEqual([`${TITLE}: Question · ${QUESTION}`]);
     expect(await told("Text from the relay")).toEqual(["OpenMates: Nothing new waits for you."]);
@@ -88,7 +91,7 @@ describe.skipIf(lacksChromium())("push", () => {
       dispatchEvent(Object.assign(new NotificationEvent("notificationclick", { notification }), { waitUntil }));
     }, TITLE);
     await page.waitForURL(/\/task\/TASK-1$/);
-    await sees(QUESTION);
+    await page.getByText(QUESTION).first().waitFor();
 
     const [[, headers, ...body]] = service.requests;
     expect([Object.keys(headers).sort(), body]).toEqual([["authorization", "topic", "ttl", "urgency"], []]);
@@ -102,8 +105,8 @@ describe.skipIf(lacksChromium())("push", () => {
     await home.sees("Wakes you");
     await home.page.getByRole("checkbox", { name: /default/ }).click();
     await home.sees("Does not wake you");
-    await tasks.unblock("1");
-    await tasks.block("1", { reasonCode: "needs_user_input", reasonText: "Not for the phone" });
+    await tasks.create({ title: "Not for the phone" });
+    expect((await tasks.run("2", { agent: "command" })).run.state).toBe("waiting");
     await home.page.getByRole("checkbox", { name: /default/ }).click();
     await home.sees("Wakes you");
     await Promise.all([home.page.close(), page.goto(`${site.url}manifest.webmanifest`)]);
