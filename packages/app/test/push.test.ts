@@ -56,7 +56,7 @@ describe.skipIf(lacksChromium())("push", () => {
     const vapid = Buffer.from(await page.evaluate(() => JSON.parse(localStorage.vapid))).toString("base64url");
 
     // This page of the app's origin runs none of the app, so only the service worker can sync.
-    await page.goto(`${site.url}manifest.webmanifest`);
+    await page.goto(`${site.url}icon-192.png`);
     const cdp = await context.newCDPSession(page);
     const registered = new Promise((resolve) =>
       cdp.on("ServiceWorker.workerRegistrationUpdated", ({ registrations: [first] }) => first && resolve(first)),
@@ -109,7 +109,7 @@ describe.skipIf(lacksChromium())("push", () => {
     expect((await tasks.run("2", { agent: "command" })).run.state).toBe("waiting");
     await home.page.getByRole("checkbox", { name: /default/ }).click();
     await home.sees("Wakes you");
-    await Promise.all([home.page.close(), page.goto(`${site.url}manifest.webmanifest`)]);
+    await Promise.all([home.page.close(), page.goto(`${site.url}icon-192.png`)]);
 
     await running.close();
     expect(service.woken()).toEqual(["phone"]);
