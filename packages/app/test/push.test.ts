@@ -66,7 +66,7 @@ describe.skipIf(lacksChromium())("push", () => {
     const deliver = (data = "") =>
       cdp.send("ServiceWorker.deliverPushMessage", { origin: site.origin, registrationId, data });
     const [worker] = context.serviceWorkers();
-    // Asking the browser for its notifications while one is on its way can lose that one, so they are noted as shown.
+    // The browser's own list would hide a repeat, which replaces the notification with its tag.
     await worker.evaluate(() => {
       const show = registration.showNotification.bind(registration);
       globalThis.shown = [];

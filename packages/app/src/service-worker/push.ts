@@ -13,12 +13,10 @@ const inbox = () => import("./inbox.ts");
 let last: Promise<unknown> = Promise.resolve();
 
 async function show(title: string, body: string, tag: string, path = "/"): Promise<void> {
-  const { registration } = scope;
   const isPlain = tag === PLAIN;
   // Without `renotify`, news that replaces an earlier notification of its task would make no sound.
   const options = { body, tag, data: path, icon: "icon-192.png", renotify: !isPlain };
-  await registration.showNotification(title, { ...options, silent: isPlain && body !== UNCHECKED });
-  if (!isPlain) for (const plain of await registration.getNotifications({ tag: PLAIN })) plain.close();
+  await scope.registration.showNotification(title, { ...options, silent: isPlain && body !== UNCHECKED });
 }
 
 async function onPush(): Promise<void> {
@@ -27,6 +25,7 @@ async function onPush(): Promise<void> {
   const telling = last
     .then(async () =>
       (await inbox()).tellNews(async (...notification) => {
+        if (!hasShown) for (const plain of await scope.registration.getNotifications({ tag: PLAIN })) plain.close();
         await show(...notification);
         hasShown = true;
       }),
