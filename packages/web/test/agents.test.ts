@@ -117,7 +117,8 @@ describe.skipIf(lacksChromium())("agents on the board, by keyboard", { timeout: 
       await hers.sees("The agent has a question", dock);
       expect(computer.told()).toContain("Mind the umlauts");
       await audit(hers, "run");
-      await his.sees("Not readable here", his.page.getByRole("region", { name: "Linked thread" }));
+      const thread = his.page.getByRole("region", { name: "Linked thread" });
+      await his.sees("Waiting", thread);
 
       script({ command: `cat > fold.js <<'END'\n${FIXED}END` }, COMPLETE);
       await hers.press("All of them");
@@ -127,6 +128,7 @@ describe.skipIf(lacksChromium())("agents on the board, by keyboard", { timeout: 
       await hers.sees('+  return text.normalize("NFD")');
       await hers.sees(`// ${MARKUP}`);
       await hers.sees("Passed");
+      await his.sees("Not readable here", thread);
       await audit(hers, "review");
       expect(await hers.page.locator("main img").count()).toBe(0);
 

@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { AGENTS, describeEachAgent } from "../../../test/support/agents/index.ts";
 import { lacksChromium } from "../../../test/support/chromium.ts";
-import { COMPLETE, runnerComputer } from "../../../test/support/runner.ts";
+import { COMPLETE, runnerComputer, until } from "../../../test/support/runner.ts";
 import { addBridge, started } from "../../bridges/test/bridged.ts";
 import { FakeLinear } from "../../bridges/test/services/linear.ts";
-import { audit, eventually, invite, openBoard, share } from "./support.ts";
+import { audit, invite, openBoard, share } from "./support.ts";
 
 describe.skipIf(lacksChromium())("two members' boards", { timeout: 240_000 }, () => {
   describeEachAgent("a Linear issue", (agent) => {
@@ -73,7 +73,7 @@ describe.skipIf(lacksChromium())("two members' boards", { timeout: 240_000 }, ()
 
       await hers.go("project/bridges");
       await hers.click("Sync eng now");
-      await eventually(() => issue.status).toBe("Done");
+      await until(() => issue.status === "Done");
       await hers.sees("In step");
       await audit(hers, `${agent}-bridge`);
       await his.go("automation/insight");

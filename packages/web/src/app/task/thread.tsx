@@ -1,3 +1,5 @@
+import { isActive } from "@openmates/automation/states";
+import type { Run } from "@openmates/automation/types";
 import { AI_NAMES, type AiIdentity, displayId } from "@openmates/protocol/vocabulary";
 import type { Task } from "@openmates/sdk";
 import { Copy, Unlink } from "lucide-preact";
@@ -15,14 +17,19 @@ import { Button, IconButton, Section } from "../ui/parts.tsx";
 
 const POLLING = { clockOnly: true, every: 10_000 };
 
+/** A run knows better than its thread's own record, which only its computer reads, and which shows no pause. */
+function statusIn({ state, interrupted, question }: Run): string | false {
+  if (interrupted) return "interrupted";
+  return question ? "waiting" : isActive(state) && "working";
+}
+
 export function Thread({ task }: { task: Task }): JSX.Element | null {
   const { task_id: id, external_chat: chat } = task;
   const { data, error } = useQuery("tasks.connection", chat && { id, quiet: true }, POLLING);
   const run = useOpenRuns()?.find(({ task_id }) => task_id === id);
   if (!chat) return null;
   const { status: read = "unknown", resumable, title = chat.title } = data?.connection ?? {};
-  // A thread's own record does not show that its run has stopped to ask, or has lost its runner.
-  const status = read !== "working" ? read : run?.interrupted ? "interrupted" : run?.question ? "waiting" : read;
+  const status = (run?.thread_id === chat.id && statusIn(run)) || read;
   const agent = AI_NAMES[chat.provider as AiIdentity] ?? chat.provider;
   const resume = commandFor("tasks.resume", { id: displayId(task) ?? id });
   const actions = canWrite.value && can("tasks.disconnect") && (
@@ -33,7 +40,7 @@ export function Thread({ task }: { task: Task }): JSX.Element | null {
       <div class="panel stack">
         <p class="row">
           <Avatar name={agent} ai /> <strong class="grow">{agent}</strong>
-          <span class={`chip ${{ working: "note", waiting: "warn", failed: "bad" }[status as string] ?? ""}`}>
+          <span class={`chip ${{ working: "note", waiting: "warn", failed: "bad" }[status] ?? ""}`}>
             {status === "unknown" && (data || !can("tasks.connection")) ? "Not readable here" : inWords(status)}
           </span>
         </p>
