@@ -65,6 +65,15 @@ describe.skipIf(lacksChromium())("the board has no dead ends", { timeout: 120_00
     });
 
     await go("project/members");
+    await sees("Alice");
+    await page.route("**/assets/*.js", (route) => route.fulfill({ status: 404 }));
+    await page.getByRole("link", { name: "Trash" }).click();
+    await sees("This screen could not be loaded");
+    await page.unrouteAll();
+    await click("Reload");
+    await sees("The trash is empty");
+
+    await go("project/members");
     await click("Change your name");
     await page.getByRole("textbox", { name: "Your name" }).fill("Alice Wong");
     await click("Save");

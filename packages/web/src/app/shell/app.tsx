@@ -1,16 +1,15 @@
 import { signal } from "@preact/signals";
-import { Compass, KeyRound } from "lucide-preact";
+import { Compass, KeyRound, RefreshCw } from "lucide-preact";
 import type { ComponentType, JSX } from "preact";
 import { useErrorBoundary, useLayoutEffect } from "preact/hooks";
 import { connectionState, thisDevice } from "../data/connection.ts";
 import { sidebarOpen } from "../data/layout.ts";
 import { followProjects, project, projects, projectsError } from "../data/projects.ts";
 import { addressOf, route } from "../data/route.ts";
-import { showError } from "../data/toasts.ts";
 import { isNarrow } from "../phone/screen.ts";
 import { Dock } from "../runs/dock.tsx";
 import { Dialogs } from "../ui/dialog.tsx";
-import { Empty, Page, Problem } from "../ui/parts.tsx";
+import { Button, Empty, Page, Problem } from "../ui/parts.tsx";
 import { Banners } from "./banners.tsx";
 import { BottomBar } from "./bottom-bar.tsx";
 import { useShortcuts } from "./commands.tsx";
@@ -20,9 +19,21 @@ import { Toasts } from "./toasts.tsx";
 
 const loaded = signal(new Map<Screen, ComponentType<{ id?: string }>>());
 
+/** A page that was open through an upgrade asks for files that the new version lacks. */
+function Unloadable(): JSX.Element {
+  const reload = <Button onClick={() => location.reload()}>Reload</Button>;
+  return (
+    <Page title="Not loaded">
+      <Empty icon={RefreshCw} title="This screen could not be loaded" action={reload}>
+        OpenMates may have been updated since this page was opened. Your drafts outlast a reload.
+      </Empty>
+    </Page>
+  );
+}
+
 async function load(screen: Screen): Promise<void> {
-  const { default: component } = await screen.load();
-  if (!loaded.value.has(screen)) loaded.value = new Map(loaded.value).set(screen, component);
+  const { default: component } = await screen.load().catch(() => ({ default: Unloadable }));
+  if (loaded.value.get(screen) !== component) loaded.value = new Map(loaded.value).set(screen, component);
 }
 
 const routedScreen = (): Screen | undefined =>
@@ -91,7 +102,7 @@ export function App(): JSX.Element {
   const lost = connectionState.value === "lost";
   useLayoutEffect(followProjects, []);
   useLayoutEffect(() => {
-    if (screen && !lost) load(screen).catch(showError);
+    if (screen && !lost) void load(screen);
   }, [screen, lost]);
   if (!projects.value && connectionState.value === "locked") return <Locked />;
   return (
