@@ -124,6 +124,6 @@ test.each(Object.keys(LAYERS))("the folders of %s import only from lower layers"
   expect(upward.map((ends) => ends.map((path) => path.join("/")).join(" imports "))).toEqual([]);
 });
 
-test("only the three flat packages have no layers", () => {
-  expect(Object.keys(ALLOWED).filter((name) => !LAYERS[name])).toEqual(["crypto", "protocol", "sqlite"]);
+test("only the flat packages have no layers", () => {
+  expect(Object.keys(ALLOWED).filter((name) => !LAYERS[name])).toEqual(["crypto", "protocol", "sqlite", "proxy"]);
 });

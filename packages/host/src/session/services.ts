@@ -4,8 +4,9 @@ import { join, resolve } from "node:path";
 import { currentThread } from "@openmates/agents/system";
 import type { RunnerServices } from "@openmates/automation/computer/local-runner";
 import { automationExtension } from "@openmates/automation/extension";
+import { proxyFor } from "@openmates/proxy";
 import { openEmbeddedTransport } from "@openmates/relay/embedded";
-import { type Caller, EMBEDDED, fail, hashFields, lazy } from "@openmates/sdk";
+import { type Caller, EMBEDDED, fail, hashFields, lazy, relayBase } from "@openmates/sdk";
 import { type Services, withPrefix } from "@openmates/sdk/platform";
 import { TEMPORARY } from "@openmates/sqlite";
 import { findFolder } from "../storage/folder.ts";
@@ -74,10 +75,14 @@ export async function openServices(options: ClientOptions = {}): Promise<Service
       (await import("../storage/copy-relay.ts")).copyRelay(resolve(cwd, folder), relayFile),
     scratchStore: () => openSqliteStore(TEMPORARY),
     finisher: async () => (await import("./finisher.ts")).finisherOn(computer),
-    connect: async (address, signer, http) =>
-      address.url === EMBEDDED
-        ? openEmbeddedTransport(relayFile, signer.publicKey)
-        : (await import("./node-http.ts")).connectHttp(address, signer, { ...http, waitMs: findWait(env) }),
+    async connect(address, signer, http) {
+      if (address.url === EMBEDDED) return openEmbeddedTransport(relayFile, signer.publicKey);
+      const options = { ...http, waitMs: findWait(env) };
+      const proxy = proxyFor(env, relayBase(address));
+      return proxy
+        ? (await import("./proxied-http.ts")).connectThrough(proxy, env, address, signer, options)
+        : (await import("./node-http.ts")).connectHttp(address, signer, options);
+    },
     token,
     deviceName: () => hostname().split(".")[0] ?? "",
     userName: () => findUserName(env),
