@@ -49,6 +49,8 @@ test("a plain command loads nothing that it does not need", async () => {
       ...files.filter((file) => file.endsWith(".cjs") && HEAVY_LIBRARIES.test(readFileSync(file, "utf8"))),
     ];
     expect(heavy, command).toEqual([]);
+    const loadsRules = files.some((file) => file.includes("chunk-writes-"));
+    expect(loadsRules, command).toBe(!/^(show|list|history)/.test(command));
   }
 });
 

@@ -1,5 +1,3 @@
-import { byteText } from "./bytes.ts";
-
 const SMALLEST_BUCKET = 256;
 const MARKER = 0x80;
 
@@ -19,8 +17,7 @@ export function pad(plaintext: Uint8Array): Uint8Array {
 
 /** Returns null unless `padded` is exactly what `pad` writes. */
 export function unpad(padded: Uint8Array): Uint8Array | null {
-  const end = padded.lastIndexOf(MARKER);
-  if (end < 0 || paddedLength(end) !== padded.length) return null;
-  const zeros = padded.subarray(end + 1);
-  return byteText(zeros) === "\0".repeat(zeros.length) ? padded.subarray(0, end) : null;
+  let end = padded.length - 1;
+  while (end >= 0 && padded[end] === 0) end--;
+  return padded[end] === MARKER && paddedLength(end) === padded.length ? padded.subarray(0, end) : null;
 }

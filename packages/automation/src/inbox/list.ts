@@ -11,13 +11,12 @@ import {
 } from "@openmates/sdk";
 import { canRunAgents } from "../computer/local-runner.ts";
 import { deviceNamer } from "../devices/names.ts";
-import { RUN } from "../records/run.ts";
+import { RUN_KIND } from "../records/run-kind.ts";
 import { stoppedAssistant } from "./assistant.ts";
 
 /** Only a project that has had a run needs these. */
 const [runs, interrupted] = [() => import("./runs.ts"), () => import("./interrupted.ts")];
-const hasRuns = async (view: ProjectView): Promise<boolean> =>
-  (await RUN.list(view, { limit: 1, deleted: true })).length > 0;
+const hasRuns = (view: ProjectView): Promise<boolean> => view.hasRecords(RUN_KIND);
 
 /** Only a project from which a device has been removed needs this, and it loads all of consent. */
 const removals = () => import("./removals.ts");

@@ -16,6 +16,7 @@ import {
   type TaskSummary,
 } from "@openmates/sdk";
 import { heedsDevice } from "../computer/description.ts";
+import { RUN_KIND } from "./run-kind.ts";
 import { isOpen, type RunState } from "../states.ts";
 import {
   type OrderValue,
@@ -32,7 +33,7 @@ import {
 
 /** How a run stands. Only the computer that it names is believed, under any of its keys. */
 export const RUN = new RecordType({
-  kind: "run",
+  kind: RUN_KIND,
   schema: runSchema,
   believedFrom:
     (view) =>

@@ -88,7 +88,7 @@ export class Replica extends ProjectView {
         for (const [key] of rows) changed.push(key.slice(start.length));
       let ringsTimer = false;
       for (const kind of timerKinds)
-        ringsTimer ||= (await this.recordIds(kind, { limit: 1, deleted: true })).length > 0;
+        ringsTimer ||= await this.hasRecords(kind);
       return { changed, deletions: [], ringsTimer, renames: true };
     }
     const changed = new Set<string>();

@@ -330,6 +330,11 @@ export class ProjectView {
     return time <= now || now < Number((await this.derived.getClear(TIMER_SET)) ?? Infinity);
   }
 
+  /** Whether a record of this kind was ever written. To ask needs none of its type's code. */
+  async hasRecords(kind: string): Promise<boolean> {
+    return (await this.recordIds(kind, { limit: 1, deleted: true })).length > 0;
+  }
+
   /** @internal */
   async recordIds(
     kind: string,
