@@ -16,8 +16,8 @@ import {
   type TaskSummary,
 } from "@openmates/sdk";
 import { heedsDevice } from "../computer/description.ts";
-import { RUN_KIND } from "./run-kind.ts";
 import { isOpen, type RunState } from "../states.ts";
+import { RUN_KIND } from "./run-kind.ts";
 import {
   type OrderValue,
   orderSchema,

@@ -87,8 +87,7 @@ export class Replica extends ProjectView {
       for await (const rows of this.log.rowTexts(start))
         for (const [key] of rows) changed.push(key.slice(start.length));
       let ringsTimer = false;
-      for (const kind of timerKinds)
-        ringsTimer ||= await this.hasRecords(kind);
+      for (const kind of timerKinds) ringsTimer ||= await this.hasRecords(kind);
       return { changed, deletions: [], ringsTimer, renames: true };
     }
     const changed = new Set<string>();
