@@ -74,6 +74,7 @@ test("a browser leaves the trash and webhooks to computers", async () => {
     () => schedules.pause(schedule.schedule_id),
     () => schedules.rotate(schedule.schedule_id),
     () => schedules.delete(schedule.schedule_id),
+    () => tasks.create({ title: "For Codex", assign: "codex" }),
   ])
     await expect(call(), String(call)).rejects.toThrow("needs a computer");
   expect((await alice.client.schedules.list()).schedules).toMatchObject([{ paused: false }]);

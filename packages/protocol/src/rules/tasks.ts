@@ -30,13 +30,17 @@ function assigneeReads(assignee: Assignee | undefined): string[] {
   return account ? [rowKey.member(account)] : [];
 }
 
-function checkAssignee(assignee: Assignee, { author, get }: Judging): void {
+function checkAssignee(assignee: Assignee, { author, commit, get }: Judging): void {
   const account = assignedAccount(assignee);
   if (account && !get(rowKey.member(account))?.role)
     fail("FORBIDDEN", "Tasks can be assigned only to current members.");
   const ai = assignedAi(assignee);
   if (needsGrant(ai) && !author.grants.includes(ai)) {
     const agent = ai.replace("_", "-");
+    if (get(rowKey.device(commit.device))?.browser) {
+      const message = `The first assignment to ${AI_NAMES[ai]} in this project needs a computer.`;
+      fail("TASK_EXTERNAL_AI_NOT_ELIGIBLE", message);
+    }
     fail(
       "TASK_EXTERNAL_AI_NOT_ELIGIBLE",
       `This account cannot assign work to ${AI_NAMES[ai]} until it has created a task from one of its threads.`,
