@@ -4,10 +4,10 @@ import { render } from "preact";
 import { confirmSignOut } from "./device/confirm-sign-out.tsx";
 import { keepForOffline } from "./device/installing.ts";
 import { followSignOuts, signingOut } from "./device/signing-out.ts";
+import { connectToWorker, startError } from "./device/worker.ts";
 import { followLinks, goTo } from "./joining/step.ts";
 import { offerPush } from "./push.ts";
 import { Root } from "./root.tsx";
-import { connectToWorker, startError } from "./worker.ts";
 
 connectToWorker({ join: () => goTo({ at: "choose" }), signOut: confirmSignOut });
 try {

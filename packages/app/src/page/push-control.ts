@@ -1,7 +1,7 @@
 import { endpointFor } from "../shared/push-manager.ts";
 import type { PushStatus } from "../worker/push.ts";
 import { needsInstallFirst } from "./device/installing.ts";
-import { callWorker } from "./worker.ts";
+import { callWorker } from "./device/worker.ts";
 
 /** Why this browser cannot be woken, if it cannot. */
 export function obstacle(): string | undefined {

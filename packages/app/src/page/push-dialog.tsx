@@ -4,8 +4,8 @@ import { Button, Note, Problem } from "@openmates/web/app/ui/parts.tsx";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { PushStatus } from "../worker/push.ts";
+import { callWorker } from "./device/worker.ts";
 import { obstacle, renewPush, setForProject, turnOff, turnOn } from "./push-control.ts";
-import { callWorker } from "./worker.ts";
 
 function stateOf({ wanted, on, failure }: PushStatus["projects"][number]): string {
   if (failure) return `${wanted ? "It may not wake you" : "It may still wake you"}. ${failure.message}`;

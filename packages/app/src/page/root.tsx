@@ -8,9 +8,9 @@ import { useLayoutEffect } from "preact/hooks";
 import { CannotStart, Removed, SignedOut } from "./device/screens.tsx";
 import { signingOut } from "./device/signing-out.ts";
 import { followStatus, status } from "./device/status.ts";
+import { startError } from "./device/worker.ts";
 import { Joining } from "./joining/screens.tsx";
 import { goTo, step } from "./joining/step.ts";
-import { startError } from "./worker.ts";
 
 const isShutOut = computed(() => !!projects.value?.length && projects.value.every(({ role }) => role === null));
 const readsLastCopy = signal(false);

@@ -2,8 +2,8 @@ import { request } from "@openmates/web/app/data/connection.ts";
 import { confirm } from "@openmates/web/app/ui/dialog.tsx";
 import { counted } from "@openmates/web/app/ui/format.ts";
 import { Note } from "@openmates/web/app/ui/parts.tsx";
-import { callWorker } from "../worker.ts";
 import { signOut } from "./signing-out.ts";
+import { callWorker } from "./worker.ts";
 
 async function unsentIn({ id: project, name }: { id: string; name: string }): Promise<string[]> {
   const { queued, rejected } = await request("projects.health", { project });

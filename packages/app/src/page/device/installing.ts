@@ -1,6 +1,6 @@
 import { toasts } from "@openmates/web/app/data/toasts.ts";
 import { cacheName } from "../../shared/versions.ts";
-import { ownScripts } from "../worker.ts";
+import { ownScripts } from "./worker.ts";
 
 /** The folder that the app is served from. */
 export const BASE = new URL(".", location.href).href;

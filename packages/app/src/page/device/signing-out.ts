@@ -1,8 +1,8 @@
 import { signal } from "@preact/signals";
 import { deleteDB } from "idb";
 import { cachePrefix } from "../../shared/versions.ts";
-import { callWorker, stopWorker } from "../worker.ts";
 import { BASE } from "./installing.ts";
+import { callWorker, stopWorker } from "./worker.ts";
 
 /** Set from the tap until all is erased. The other tabs hear of it, and the next start finishes what was cut short. */
 const UNDER_WAY = "signing-out";

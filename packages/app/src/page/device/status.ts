@@ -1,7 +1,7 @@
 import { laterRevision, revision } from "@openmates/web/app/data/revision.ts";
 import { signal } from "@preact/signals";
-import { callWorker, startError } from "../worker.ts";
 import { noteJoined, signingOut } from "./signing-out.ts";
+import { callWorker, startError } from "./worker.ts";
 
 /** What this browser holds. Undefined until the worker has said. */
 export const status = signal<Awaited<ReturnType<typeof callWorker<"app.status">>>>();

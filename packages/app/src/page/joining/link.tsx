@@ -8,7 +8,7 @@ import { useEffect, useState } from "preact/hooks";
 import { confirmSignOut } from "../device/confirm-sign-out.tsx";
 import { needsInstallFirst } from "../device/installing.ts";
 import { PlainScreen } from "../device/plain-screen.tsx";
-import { callWorker } from "../worker.ts";
+import { callWorker } from "../device/worker.ts";
 import { advance } from "./advance.ts";
 import { goTo } from "./step.ts";
 

@@ -3,7 +3,7 @@ import { CloudOff, Hourglass } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { PlainScreen } from "../device/plain-screen.tsx";
-import { callWorker } from "../worker.ts";
+import { callWorker } from "../device/worker.ts";
 import { advance } from "./advance.ts";
 import { goTo } from "./step.ts";
 

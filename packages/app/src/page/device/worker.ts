@@ -9,8 +9,8 @@ import {
 } from "@openmates/web/app/data/connection.ts";
 import { signal } from "@preact/signals";
 import type * as z from "zod/mini";
-import type { TabMessage, WorkerMessage } from "../shared/messages.ts";
-import type { appOperations } from "../worker/operations.ts";
+import type { TabMessage, WorkerMessage } from "../../shared/messages.ts";
+import type { appOperations } from "../../worker/operations.ts";
 
 /** The build puts the worker's hashed name here. */
 declare const WORKER_FILE: string;
