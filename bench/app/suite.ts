@@ -67,8 +67,8 @@ async function act(page: Page, board: string, note: (row: string, ms: number) =>
   await cards.first().focus();
   note("open a task", (await timeKey(page, "Enter", ".properties")).ms);
   await page.keyboard.press("p");
-  await page.getByRole("combobox").fill("Low");
-  await page.getByRole("option", { name: "Low", selected: true }).waitFor();
+  await page.getByRole("combobox").fill("Urgent");
+  await page.getByRole("option", { name: "Urgent", selected: true }).waitFor();
   note("set a priority", (await timeKey(page, "Enter", ".properties")).ms);
   await page.getByRole("textbox", { name: "Comment" }).fill("Seen on the train.");
   await sleep(SETTLE_MS);
@@ -138,7 +138,7 @@ async function measure(phone: Phone, scene: Scene, speed: Speed, runs: number): 
     note("script", await scriptKilobytes(page));
     for (let turn = 0; turn < runs; turn++) await act(page, board, note);
     await page.goto(phone.addressOf());
-    await page.getByText("Waiting for you").waitFor();
+    await page.getByRole("heading", { name: "Waiting for you" }).waitFor();
     for (let turn = 0; turn < runs; turn++) note("an agent's question", await question(page, scene));
     note("a fixed loop, in the page", await page.evaluate(fixedLoop));
     for (const worker of page.workers()) note("a fixed loop, in the worker", await worker.evaluate(fixedLoop));

@@ -1,9 +1,9 @@
 import type { Run } from "@openmates/automation/types";
 import { Smartphone } from "lucide-preact";
 import type { JSX } from "preact";
+import { commandFor } from "../data/advice.ts";
 import { act } from "../data/query.ts";
 import { openDialog } from "../ui/dialog.tsx";
-import { Command } from "../ui/message.tsx";
 import { Button, Callout } from "../ui/parts.tsx";
 
 /** Asks whether this computer should take orders from a browser. */
@@ -36,7 +36,7 @@ export function UntrustedHere({ run }: { run: Run | null | undefined }): JSX.Ele
     <Callout tone="warn" icon={Smartphone}>
       {run.computer.name} does not trust this browser yet, so what you write or approve here waits for{" "}
       {run.computer.owner} there. On that computer, run{" "}
-      <Command name="runner.trust" input={{ device: run.untrusted_browser.slice(0, 8) }} />.
+      <code>{commandFor("runner.trust", { device: run.untrusted_browser.slice(0, 8) })}</code>.
     </Callout>
   );
 }
