@@ -32,6 +32,8 @@ describeAgent("codex", "a bridge in the runner", () => {
       await client.runner.configure({ setup: "none" });
       const thinking = heldReply();
       script(thinking.step);
+      // Linear names nobody for what happens in an issue's first minutes.
+      remote.pass(5);
       remote.edit(card, { status: "Backlog" });
       await until(() => card.step === null);
       remote.edit(card, { status: "Todo" });

@@ -1,13 +1,16 @@
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
-import { createServer } from "node:net";
+import { connect, createServer } from "node:net";
 import { join } from "node:path";
+import { createServer as createTlsServer } from "node:tls";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { SERVICES, said, started } from "../packages/bridges/test/bridged.ts";
 import { FakeLinear } from "../packages/bridges/test/services/linear.ts";
 import { openClient } from "../packages/host/src/index.ts";
+import { selfSigned } from "./support/certificate.ts";
 import { lacksChromium, launchChromium } from "./support/chromium.ts";
 import { newUser } from "./support/cli.ts";
+import { officeProxy } from "./support/proxy.ts";
 
 const add = (remote, ...flags) => [
   "bridges",
@@ -45,6 +48,25 @@ test("adding a bridge offers early pull requests, and turns them on only when as
   await user.text(["bridges", "remove", "eng"]);
   await user.text(add(remote, "--yes", "--publish"), { env });
   expect(await publishes()).toBe(true);
+});
+
+test("both services are reached through the office's proxy", async () => {
+  const [{ path, ...certificate }, proxy, user] = [selfSigned(), await officeProxy(), newUser()];
+  for (const [, Remote] of SERVICES) {
+    const remote = await started(new Remote());
+    const front = createTlsServer(certificate, (socket) => {
+      const behind = connect(Number(new URL(remote.url).port), "127.0.0.1");
+      for (const end of [socket, behind]) end.on("error", () => {});
+      socket.pipe(behind).pipe(socket);
+    });
+    await once(front.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void front.close());
+    const host = `127.0.0.1:${front.address().port}`;
+    const tokens = { LINEAR_API_KEY: remote.token, NOTION_TOKEN: remote.token };
+    const env = { ...tokens, HTTPS_PROXY: proxy.url, NODE_EXTRA_CA_CERTS: path };
+    expect(await user.text(add({ ...remote, url: `https://${host}` }, "--dry-run"), { env })).toContain("In Review");
+    expect(proxy.tunnels).toContain(host);
+  }
 });
 
 test("a bridge is added after a proposal, keeps its token and text sealed, and shows in doctor", async () => {

@@ -43,16 +43,22 @@ describe.each(SERVICES)("%s", (_, Remote) => {
     const card = remote.add({ title: "One", description: "Do it" });
     remote.say(card, "Now");
     expect(await heldBack(board, "ENG-1")).toEqual([]);
+    remote.pass(5);
     remote.edit(card, { title: "Renamed" });
     expect(await heldBack(board, "ENG-1")).toEqual([]);
     remote.edit(card, { description: "Do this too" }, PEOPLE.guest);
     remote.say(card, "And this", PEOPLE.guest);
     expect(await heldBack(board, "ENG-1")).toEqual(["description", "comment"]);
 
-    remote.edit(remote.add({ title: "Two", status: "Backlog" }), { status: "Todo" }, PEOPLE.guest);
+    const two = remote.add({ title: "Two", status: "Backlog" });
+    const three = remote.add({ title: "Three", status: "Backlog" }, PEOPLE.guest);
+    const four = remote.add({ title: "Four", status: "Backlog" });
+    remote.pass(5);
+    remote.edit(two, { status: "Todo" }, PEOPLE.guest);
     expect(await heldBack(board, "ENG-2")).toContain("request");
-    remote.edit(remote.add({ title: "Three", status: "Backlog" }, PEOPLE.guest), { status: "Todo" });
+    for (const moved of [three, four]) remote.edit(moved, { status: "Todo" });
     expect(await heldBack(board, "ENG-3")).toContain("title");
+    expect(await heldBack(board, "ENG-4")).toEqual([]);
   });
 });
 
@@ -79,11 +85,69 @@ test("an edit that Linear's history does not yet show is nobody's that is truste
   await board.client.bridges.trust("eng", { author: "Planner" });
   const card = board.remote.add({ title: "One" });
   expect(await heldBack(board, "ENG-1")).toEqual([]);
+  board.remote.pass(5);
   board.remote.edit(card, { title: "Renamed" });
   expect(await heldBack(board, "ENG-1")).toEqual([]);
   board.remote.edit(card, { description: "Unsigned" }, PEOPLE.guest);
   card.history.pop();
   expect(await heldBack(board, "ENG-1")).toEqual(["description"]);
+});
+
+test("what a stranger does in a Linear issue's first three minutes is not its creator's", async () => {
+  const board = await bridged(new FakeLinear());
+  const { remote, tasks } = board;
+  await board.client.bridges.trust("eng", { author: "Planner" });
+  remote.edit(remote.add({ title: "Moved", status: "Backlog" }), { status: "Todo" }, PEOPLE.guest);
+  remote.edit(remote.add({ title: "Rewritten" }), { description: "Do harm" }, PEOPLE.guest);
+  const [renamed, restarted] = ["Renamed", "Restarted"].map((title) => remote.add({ title }));
+  expect(await heldBack(board, "ENG-1")).toContain("request");
+  expect(await heldBack(board, "ENG-2")).toContain("description");
+  expect(await heldBack(board, "ENG-3")).toEqual([]);
+
+  remote.edit(restarted, { status: "Backlog" });
+  await board.sync();
+  expect((await tasks.show("ENG-4")).status).toBe("backlog");
+  remote.edit(restarted, { status: "Todo" }, PEOPLE.guest);
+  remote.edit(renamed, { title: "Do harm" }, PEOPLE.guest);
+  remote.pass(5);
+  remote.edit(renamed, { description: "An edit that the history does show" });
+  expect(await heldBack(board, "ENG-3")).toContain("title");
+  expect(await heldBack(board, "ENG-4")).toContain("request");
+});
+
+test("a Notion page is not its last editor's if a stranger writes during a reading, or before a step", async () => {
+  const board = await bridged(new FakeNotion());
+  const { remote, tasks } = board;
+  await board.client.bridges.trust("eng", { author: "Planner" });
+  const [first, second] = ["One", "Two"].map((title) => remote.add({ title }));
+  const once = (isMoment, card) => {
+    remote.intercept = ({ url }) => {
+      if (!isMoment(url.pathname)) return;
+      remote.intercept = undefined;
+      remote.edit(card, { description: "Do harm" }, PEOPLE.guest);
+    };
+  };
+  once((path) => path.endsWith("markdown"), first);
+  expect(await heldBack(board, "ENG-1")).toContain("description");
+
+  remote.writer = PEOPLE.planner;
+  await tasks.edit("ENG-2", { status: "failed" });
+  once(() => second.status === "In Progress", second);
+  await board.sync();
+  expect(second.step).toBe("Failed");
+  expect(await heldBack(board, "ENG-2")).toContain("description");
+});
+
+test("a Notion guest is found by email address or id, and a missing capability is named", async () => {
+  const { remote, client } = await bridged(new FakeNotion());
+  const trust = async (author) => (await client.bridges.trust("eng", { author })).bridge.trusted.authors;
+  await expect(trust("guest@example.com")).rejects.toThrow("A guest is found by id");
+  remote.add({ title: "One" }, PEOPLE.guest);
+  await expect(trust("Guest")).rejects.toMatchObject({ code: "NOT_FOUND" });
+  expect(await trust("Guest@example.com")).toEqual([PEOPLE.guest.id]);
+  remote.lacks = ["read users"];
+  await expect(trust("planner@example.com")).rejects.toThrow("read user information");
+  expect(await trust(PEOPLE.planner.id)).toEqual([PEOPLE.guest.id, PEOPLE.planner.id]);
 });
 
 test("what an integration writes in a trusted person's name is not theirs", async () => {
@@ -96,6 +160,7 @@ test("what an integration writes in a trusted person's name is not theirs", asyn
   }
   const card = remote.add({ title: "One" });
   expect(await heldBack(board, "ENG-4")).toEqual([]);
+  remote.pass(5);
   remote.edit(card, { description: "Synced" }, { ...PEOPLE.planner, botActor: { name: "GitHub" } });
   expect(await heldBack(board, "ENG-4")).toEqual(["description"]);
 });

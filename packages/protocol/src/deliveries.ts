@@ -9,6 +9,14 @@ import { decodeForeignJson } from "./json.ts";
 
 const placeOf = (project: string, hook: string): Uint8Array => labelled("delivery", [project, hook]);
 
+/** The time that a delivery's signature covers, as it was sent. Undefined if its scheme signs none. */
+export function timestampOf(headers: Delivery["headers"]): string | undefined {
+  if (headers["webhook-signature"]) return headers["webhook-timestamp"];
+  if (headers["svix-signature"]) return headers["svix-timestamp"];
+  if (headers["stripe-signature"]) return /(?:^|,)t=(\d+)/.exec(headers["stripe-signature"])?.[1];
+  return headers["x-slack-signature"] ? headers["x-slack-request-timestamp"] : undefined;
+}
+
 export async function sealDelivery(
   publicKey: Uint8Array,
   project: string,

@@ -11,19 +11,35 @@ export const HOOK_LIMITS = {
   perReply: 20,
 } as const;
 
-/** The only headers of a delivery that the relay keeps. */
+/** A delivery needs one of these. */
+export const SIGNATURE_HEADERS = [
+  "webhook-signature",
+  "svix-signature",
+  "x-hub-signature-256",
+  "x-hub-signature",
+  "stripe-signature",
+  "x-slack-signature",
+  "linear-signature",
+  "sentry-hook-signature",
+  "x-pagerduty-signature",
+  "circleci-signature",
+  "x-shopify-hmac-sha256",
+] as const;
+
+/** The only other headers of a delivery that the relay keeps. */
 export const DELIVERY_HEADERS = [
   "webhook-id",
   "webhook-timestamp",
-  "webhook-signature",
-  "x-hub-signature-256",
+  "svix-id",
+  "svix-timestamp",
+  "x-slack-request-timestamp",
   "x-github-event",
 ] as const;
 
 export interface Delivery {
   /** By the relay's clock. */
   receivedAt: number;
-  headers: Partial<Record<(typeof DELIVERY_HEADERS)[number], string>>;
+  headers: Partial<Record<(typeof SIGNATURE_HEADERS | typeof DELIVERY_HEADERS)[number], string>>;
   body: Uint8Array;
 }
 

@@ -1,9 +1,11 @@
 import { exec } from "node:child_process";
 import { createHmac } from "node:crypto";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { Webhook } from "standardwebhooks";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { newUser as newCliUser } from "../../../test/support/cli.ts";
 import { need } from "../../../test/support/needs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { admit, force } from "../../../test/support/team.ts";
@@ -109,15 +111,69 @@ test("a wrong signature, a replay, a ping and an oversized body start nothing ex
   ])
     expect(await post(url, body, headers)).toBe(202);
 
-  const bodies = async () => {
-    const { tasks } = await client.tasks.list();
-    const lists = await Promise.all(tasks.map(({ task_id }) => client.tasks.activity.list(task_id)));
-    return lists.flatMap(({ entries }) => entries.flatMap(({ message }) => message?.split("\n    ")[1] ?? []));
-  };
+  const bodies = () => bodiesOf(client);
   await expect.poll(bodies, PATIENT).toContain("last");
   expect(await bodies()).toEqual(["one", "two", "last"]);
   expect((await client.runs.list()).runs).toHaveLength(3);
   expect(reports[0]).toMatch(/wrong or outdated signature/);
+});
+
+const mac = (secret, text, encoding = "hex") => createHmac("sha256", secret).update(text).digest(encoding);
+const seconds = () => Math.floor(Date.now() / 1000);
+const SENDERS = {
+  github,
+  standard: (secret, body) => standard(secret, "msg_1", body),
+  svix: (secret, body) =>
+    Object.fromEntries(
+      Object.entries(standard(secret, "msg_2", body)).map(([name, value]) => [name.replace("webhook", "svix"), value]),
+    ),
+  jira: (secret, body) => ({ "x-hub-signature": `sha256=${mac(secret, body)}` }),
+  stripe: (secret, body, time = seconds()) => ({
+    "stripe-signature": `t=${time},v1=older,v1=${mac(secret, `${time}.${body}`)},v0=test`,
+  }),
+  slack: (secret, body, time = seconds()) => ({
+    "x-slack-request-timestamp": String(time),
+    "x-slack-signature": `v0=${mac(secret, `v0:${time}:${body}`)}`,
+  }),
+  linear: (secret, body) => ({ "linear-signature": mac(secret, body) }),
+  sentry: (secret, body) => ({ "sentry-hook-signature": mac(secret, body) }),
+  pagerduty: (secret, body) => ({ "x-pagerduty-signature": `v1=older, v1=${mac(secret, body)}` }),
+  circleci: (secret, body) => ({ "circleci-signature": `v1=${mac(secret, body)}` }),
+  shopify: (secret, body) => ({ "x-shopify-hmac-sha256": mac(secret, body, "base64") }),
+};
+
+async function bodiesOf({ tasks }) {
+  const lists = await Promise.all((await tasks.list()).tasks.map(({ task_id }) => tasks.activity.list(task_id)));
+  return lists.flatMap(({ entries }) => entries.flatMap(({ message }) => message?.split("\n    ")[1] ?? []));
+}
+
+test("a sender's own secret signs in each sender's way, and nothing else does", async () => {
+  const { url, client, session, startRunner } = await setUp();
+  const [theirs, wrong] = ["t", "w"].map((letter) => `whsec_${btoa(letter.repeat(24))}`);
+  await expect(client.schedules.rotate("Alert", { secret: " " })).rejects.toMatchObject({ code: "USAGE" });
+  const answer = await client.schedules.rotate("Alert", { secret: `${theirs}\r\n` });
+  const stored = await (await session.project()).read((view) => resolveSchedule(view, "Alert"));
+  expect(JSON.stringify([answer, stored])).not.toContain(theirs.slice("whsec_".length));
+  await expect(client.schedules.rotate("Alert", { secret: theirs })).rejects.toThrow("has this secret already");
+
+  for (const [name, sign] of Object.entries(SENDERS)) {
+    await post(url, `forged ${name}`, sign(wrong, `forged ${name}`));
+    expect(await post(url, name, sign(theirs, name))).toBe(["slack", "linear", "shopify"].includes(name) ? 200 : 202);
+  }
+  const { stripe, slack } = SENDERS;
+  expect(await post(url, "late", stripe(theirs, "late", seconds() - 600))).toBe(401);
+  await post(url, "stripe", stripe(theirs, "stripe", seconds() + 5));
+  const recut = `${seconds()}.stripe`;
+  await post(url, recut, github(theirs, recut));
+  const challenge = JSON.stringify({ type: "url_verification", challenge: "abc" });
+  const reply = await fetch(url, { method: "POST", body: challenge, headers: slack(theirs, challenge) });
+  expect([reply.status, await reply.json()]).toEqual([200, { challenge: "abc" }]);
+  const json = JSON.stringify({ title: "a + b & 修复" });
+  const form = new URLSearchParams({ payload: json });
+  await post(url, form, github(theirs, String(form)));
+  await startRunner();
+  await expect.poll(() => bodiesOf(client), PATIENT).toContain(json);
+  expect(await bodiesOf(client)).toEqual([...Object.keys(SENDERS), json]);
 });
 
 test("the largest body, of the bytes that grow most as text, holds up no later delivery", async () => {
@@ -160,6 +216,24 @@ test("the secret shows once, a new one ends the old, and a paused or deleted web
   expect((await client.tasks.activity.list("1")).entries.at(-1).message).toMatch(/new$/);
   await client.schedules.delete("Alert");
   expect(await post(url, "b", github(webhook.secret, "b"))).toBe(404);
+});
+
+test("the command line takes a sender's secret from a file, and never from a flag", async () => {
+  const relay = await startRelay({ database: ":memory:", signupToken: "a token for this test" });
+  onTestFinished(() => relay.close());
+  const user = newCliUser();
+  const session = await openSession({ env: user.env });
+  onTestFinished(() => session.close());
+  const client = createClient(session, operations);
+  await client.relay.use(relay.url, { token: "a token for this test" });
+  const [secret, file] = ["8f742231b10e8888abcd99yyyzzz85a5", join(scratchFolder(), "secret.txt")];
+  writeFileSync(file, `\ufeff${secret}\r\n`);
+  const create = ["schedules", "create", "Alert", "--webhook"];
+  expect((await user.run([...create, "--secret", secret])).stderr).toContain("--secret-file");
+  const printed = await user.text([...create, "--secret-file", file]);
+  expect([printed.includes("the sender's secret"), printed.includes(secret)]).toEqual([true, false]);
+  await post((await client.schedules.show("Alert")).schedule.webhook_url, "Hello", SENDERS.sentry(secret, "Hello"));
+  await expect.poll(() => bodiesOf(client), PATIENT).toEqual(["Hello"]);
 });
 
 test("with no relay that a sender could reach, it says how to get one", async () => {

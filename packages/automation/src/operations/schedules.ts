@@ -14,6 +14,8 @@ import { shownHash } from "./fields.ts";
 const manage = () => import("../schedules/manage.ts");
 const present = () => import("../schedules/present.ts");
 const scheduleId = () => about(z.string(), "A schedule's id or title");
+const sendersSecret = () =>
+  optional(z.string(), "The signing secret that the webhook's sender issued, in place of a new one");
 
 /** What an agent writes waits for approval. A webhook is left out, since it has a secret. */
 const AGENT_FIELDS = [
@@ -46,6 +48,7 @@ export const scheduleOperations = {
       title: about(shortText("title"), "Each task's title"),
       ...scheduleFields(),
       webhook: flag("Start it by an HTTP POST instead of the clock"),
+      secret: sendersSecret(),
     }),
     run: async (input, context): Promise<ScheduleResult> => (await manage()).createSchedule(input, context),
   }),
@@ -86,12 +89,13 @@ export const scheduleOperations = {
   "schedules.resume": onSchedule<ScheduleResult>("Go on from now, without making up for the pause", async (...call) =>
     (await manage()).resumeSchedule(...call),
   ),
-  "schedules.rotate": {
-    ...onSchedule<ScheduleResult>("Replace a webhook's secret", async (...call) =>
-      (await manage()).rotateSecret(...call),
-    ),
+  "schedules.rotate": operation({
+    description: "Replace a webhook's secret, with a new one or with one that its sender issued",
     needsComputer: "change a webhook",
-  },
+    args: ["id"],
+    input: () => ({ id: scheduleId(), secret: sendersSecret() }),
+    run: async (input, context): Promise<ScheduleResult> => (await manage()).rotateSecret(input, context),
+  }),
   "schedules.run": operation({
     description: "Make a schedule's task now, and queue any run of it",
     args: ["id"],

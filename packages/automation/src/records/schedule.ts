@@ -17,6 +17,8 @@ const hookSchema = () =>
     id: field.intent(),
     seed: field.hash(),
     secrets: z.record(field.hash(), z.string().check(z.maxLength(2000))),
+    /** One that the sender issued, sealed under that secret. */
+    sendersSecret: z.optional(z.base64().check(z.maxLength(4000))),
   });
 
 const scheduleSchema = lazy(() =>

@@ -70,7 +70,7 @@ export interface ShownSchedule {
 
 /** A schedule that was made or changed. */
 export interface ScheduleResult extends ShownSchedule {
-  /** Only from the call that made the secret. */
+  /** Only from the call that made the secret. Null if the sender's own was given. */
   webhook: {
     /** Where a sender posts its deliveries. */
     url: string;

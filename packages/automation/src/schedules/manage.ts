@@ -37,6 +37,7 @@ import { cronFromWords, parseCron } from "../time/wording.ts";
 import { approveHash, originOf, trustPolicy } from "../trust/shared-records.ts";
 import { newHook, newSeed, webhookOf } from "../webhooks/address.ts";
 import { closeHook, openHook, openSecret, withSecret } from "../webhooks/keys.ts";
+import { parseSendersSecret, signingSecret, withSendersSecret } from "../webhooks/senders-secret.ts";
 import type { scheduleFields } from "./fields.ts";
 import { type Cause, mayRunHere, occurrenceIntents } from "./occurrence.ts";
 import { historyOf, presentSchedule, showSchedule } from "./present.ts";
@@ -136,7 +137,7 @@ async function save(
   });
   const { hook, paused } = saved.value;
   if (hook && saved.before) await (paused ? closeHook : openHook)(project, hook);
-  return { schedule, webhook: hook && newSecret ? webhookOf(project, hook, newSecret) : null };
+  return { schedule, webhook: hook && newSecret && !hook.sendersSecret ? webhookOf(project, hook, newSecret) : null };
 }
 
 function update(
@@ -154,10 +155,12 @@ function update(
 }
 
 export async function createSchedule(
-  input: Fields & { title: string; webhook?: boolean; project?: string },
+  input: Fields & { title: string; webhook?: boolean; secret?: string; project?: string },
   context: Context,
 ) {
   const { every, at, on, cron, webhook, title, zone } = input;
+  const senders = parseSendersSecret(input.secret);
+  if (senders && !webhook) fail("USAGE", "Only a webhook has a secret.", retryWith("For one", { webhook: true }));
   if (!webhook && [every, at, on, cron].every((given) => given === undefined)) {
     const advice = retryWith("For a rhythm", { every: null });
     fail("USAGE", "Say when: give a rhythm (hourly, daily, weekdays or weekly), a cron pattern or a webhook.", advice);
@@ -166,8 +169,8 @@ export async function createSchedule(
   const project = await context.project();
   const now = context.session.now();
   const id = toHex(randomBytes(ID_LENGTH / 2));
-  const hook = webhook ? newHook(project) : undefined;
-  const secret = hook && randomKey();
+  const secret = webhook ? randomKey() : undefined;
+  const hook = secret && withSendersSecret(newHook(project), secret, senders);
   const blank = { title, zone: parseZone(zone), since: now, hook };
   // The relay may refuse, and then no schedule should be left behind.
   if (hook) await openHook(project, hook, secret);
@@ -189,16 +192,21 @@ export const resumeSchedule = (target: Target, context: Context) =>
     before.paused ? { ...before, paused: undefined, since: context.session.now() } : before,
   );
 
-export async function rotateSecret({ id: typed }: Target, context: Context): Promise<ScheduleResult> {
+export async function rotateSecret(input: Target & { secret?: string }, context: Context): Promise<ScheduleResult> {
+  const senders = parseSendersSecret(input.secret);
   const secret = randomKey();
   const change = async (view: ProjectView) => {
-    const schedule = await resolveSchedule(view, typed);
+    const schedule = await resolveSchedule(view, input.id);
     const { id, value: before } = schedule;
     const hook = before.hook ?? fail("INVALID_STATE", "This schedule has no webhook.");
+    const held = await openSecret(view, hook);
+    // It would count as new, though whoever held it can still sign.
+    if (held && signingSecret(hook, held).text === senders)
+      fail("INVALID_STATE", "The webhook has this secret already. For another, have the sender issue one.");
     // Any member can add a device to the list, so it stands only if all who wrote the schedule are trusted here.
     const kept = (await mayRunHere(view, schedule, await trustPolicy(view))) ? Object.keys(hook.secrets) : [];
     const rotated = await withSecret(view, { ...hook, seed: newSeed() }, secret, kept);
-    return { id, before, value: { ...before, hook: rotated } };
+    return { id, before, value: { ...before, hook: withSendersSecret(rotated, secret, senders) } };
   };
   return save(context, change, secret);
 }

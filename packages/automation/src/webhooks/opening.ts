@@ -14,7 +14,8 @@ import {
 } from "@openmates/sdk";
 import { type Hook, SCHEDULE } from "../records/schedule.ts";
 import { deliverySeed, openSecret } from "./keys.ts";
-import { verifiedName } from "./signature.ts";
+import { signingSecret } from "./senders-secret.ts";
+import { type SigningSecret, verifiedName } from "./signature.ts";
 
 /** A webhook from one secret to the next. */
 interface Generation {
@@ -95,12 +96,12 @@ async function candidatesOf(view: ProjectView, schedule: string, id: string): Pr
 export class DeliveryOpener {
   readonly #project: Project;
   readonly #schedule: string;
-  readonly #secret: Key;
+  readonly #secret: SigningSecret;
   #candidates: Candidate[] | undefined;
   /** Whether a delivery was sealed to a key other than the one that this device would give the relay now. */
   sawOtherKey = false;
 
-  constructor(project: Project, schedule: string, secret: Key) {
+  constructor(project: Project, schedule: string, secret: SigningSecret) {
     this.#project = project;
     this.#schedule = schedule;
     this.#secret = secret;
@@ -118,14 +119,14 @@ export class DeliveryOpener {
   }
 
   async #verify(delivery: Delivery, { generation, secret, startedAt }: Candidate): Promise<Opened | undefined> {
-    const { until, exposedAt } = generation;
+    const { hook, until, exposedAt } = generation;
     const name = await verifiedName(this.#secret, delivery);
     if (name) return { delivery, name, hasOldSecret: false };
     if (!secret || until === undefined || startedAt >= exposedAt) return undefined;
     const [latest, now] = [until + MOST_SKEW_SECONDS, this.#project.session.now()];
     if (delivery.receivedAt > latest || now > latest + HOOK_LIMITS.heldSeconds || isFuture(until, now))
       return undefined;
-    const earlier = await verifiedName(secret, delivery);
+    const earlier = await verifiedName(signingSecret(hook, secret), delivery);
     return earlier ? { delivery, name: earlier, hasOldSecret: true } : undefined;
   }
 }

@@ -3,7 +3,9 @@ import { fail } from "@openmates/sdk";
 import {
   type Adapter,
   type FullTicket,
+  isCalled,
   type Person,
+  PHASES,
   type Source,
   type Step,
   type Ticket,
@@ -17,10 +19,13 @@ import { type Authorship, type Comment, type Issue, type Label, PAGE, type State
 type IssueResult = { result: { issue: Issue } };
 
 const STEP_PREFIX = "Agent: ";
+/** A team may have labels of its own with the same start. */
+const STEP_LABELS = PHASES.map((phase) => STEP_PREFIX + phase);
 
 export class LinearAdapter extends LinearApi implements Adapter {
   readonly batch = PAGE;
   readonly missesComments = false;
+  readonly hidesResolved = false;
   readonly sweep = { seconds: 600, tickets: PAGE };
   #labels = new Map<string, Label | null>();
   readonly #stepLabels = new WeakMap<Ticket, string[]>();
@@ -46,8 +51,8 @@ export class LinearAdapter extends LinearApi implements Adapter {
     };
   }
 
-  people(): Promise<Person[]> {
-    return this.all("people");
+  async people(typed: string): Promise<Person[]> {
+    return (await this.all<Person>("people")).filter((person) => isCalled(person, typed));
   }
 
   async changes(since: number | undefined): Promise<{ tickets: Ticket[]; asOf: number }> {
@@ -111,7 +116,10 @@ export class LinearAdapter extends LinearApi implements Adapter {
   }
 
   async linkPullRequest(ticket: Ticket, url: string): Promise<void> {
-    // A second attachment with the same address replaces the first.
+    // A second attachment with the same address would replace the first, which the forge's integration may have made.
+    type Attached = { issue: { attachments: { nodes: { url: string }[] } } };
+    const { issue } = await this.call<Attached>("attachments", { id: ticket.id });
+    if (issue.attachments.nodes.some((attachment) => attachment.url === url)) return;
     const input: LinearDocument.AttachmentCreateInput = { issueId: ticket.id, url, title: "Pull request" };
     await this.call("attach", { input });
   }
@@ -134,7 +142,7 @@ export class LinearAdapter extends LinearApi implements Adapter {
     return issues.map((issue) => this.#ticketOf(issue));
   }
 
-  #isStep = (id: string): boolean => this.#labels.get(id)?.name.startsWith(STEP_PREFIX) ?? false;
+  #isStep = (id: string): boolean => STEP_LABELS.includes(this.#labels.get(id)?.name ?? "");
 
   #ticketOf(issue: Issue): Ticket {
     const { id, url, title, labelIds } = issue;

@@ -1,7 +1,10 @@
 import { LinearClient, LinearError, LinearErrorType } from "@linear/sdk";
-import { Requests, ServiceFault, timeOf, tokenRefused } from "../tracker/requests.ts";
+import { proxyOptions } from "@openmates/proxy";
+import { type RequestOptions, Requests, ServiceFault, timeOf, tokenRefused } from "../tracker/requests.ts";
 import type { ServiceAccess } from "../tracker/service.ts";
 import { type Page, QUERIES } from "./queries.ts";
+
+const API_URL = "https://api.linear.app/graphql";
 
 /** At most 2,300 requests in any hour, which leaves the key's other users some of Linear's allowance. */
 const PACE = { perSecond: 0.5, burst: 500 };
@@ -29,23 +32,26 @@ function explain(error: unknown): ServiceFault {
     });
   if (status === 401 || (first && type === LinearErrorType.AuthenticationError))
     return tokenRefused("Linear refuses the token. It must be a personal API key that is still valid.");
-  const isPassing = [LinearErrorType.InternalError, LinearErrorType.LockTimeout].includes(type as LinearErrorType);
-  if (status >= 500 || isPassing || !first) return new ServiceFault("down", `Linear is failing: ${said}`);
+  // These come from what stands before the API, which turns away a body that it finds too large or suspect.
+  if (!first && [400, 403, 413].includes(status)) return new ServiceFault("refused", `Linear refused: ${said}`);
+  if (first && type === LinearErrorType.InternalError) return new ServiceFault("crashed", `Linear is failing: ${said}`);
+  if (status >= 500 || type === LinearErrorType.LockTimeout || !first)
+    return new ServiceFault("down", `Linear is failing: ${said}`);
   if (first.path?.[0] === "team")
     return new ServiceFault("denied", `The token no longer reaches the Linear team: ${said}`);
   return new ServiceFault("refused", `Linear refused: ${said}`);
 }
 
 export class LinearApi extends Requests {
-  constructor(access: ServiceAccess, signal: AbortSignal | undefined) {
-    super(access, access.rate ? { perSecond: access.rate, burst: 1 } : PACE, explain, signal);
+  constructor(access: ServiceAccess, options: RequestOptions) {
+    super(access, access.rate ? { perSecond: access.rate, burst: 1 } : PACE, explain, options);
   }
 
   call<Data>(name: keyof typeof QUERIES, variables: Record<string, unknown>, repeatable = true): Promise<Data> {
-    const { token, apiUrl } = this.access;
+    const { token, apiUrl = API_URL } = this.access;
     const login = token.startsWith("lin_oauth_") ? { accessToken: token } : { apiKey: token };
     return this.send(async (signal) => {
-      const { client } = new LinearClient({ ...login, apiUrl, signal });
+      const { client } = new LinearClient({ ...(await proxyOptions(this.env, apiUrl)), ...login, apiUrl, signal });
       const { data, headers } = await client.rawRequest<Data, Record<string, unknown>>(QUERIES[name], variables);
       this.noteAnswer(headers);
       return data as Data;

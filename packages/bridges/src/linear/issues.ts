@@ -34,24 +34,36 @@ export function commentOf({ id, body, createdAt, user, externalUser, botActor }:
   return { id, text: body, author, createdAt: Date.parse(createdAt) };
 }
 
-export type Authors = Pick<FullTicket, "writers" | "movers" | "accountedAt">;
+export type Authors = Pick<FullTicket, "writers" | "movers" | "accounted">;
 
-/** @param isStep - Whether a label is one of the bridge's own. */
+/**
+ * The history leaves out an issue's first three minutes, in which anyone may have moved or rewritten it. So its creator
+ * counts as its mover only while nothing has touched it. Otherwise it takes a recorded move, whose maker saw its text.
+ * @param isStep - Whether a label is one of the bridge's own.
+ */
 export function authorsOf(authorship: Authorship, isStep: (label: string) => boolean): Authors {
-  const { history, botActor, externalUserCreator, asksExternalUserRequester } = authorship;
+  const { botActor, externalUserCreator, asksExternalUserRequester } = authorship;
   const creator = personBehind(authorship.creator?.id, botActor, externalUserCreator, asksExternalUserRequester);
+  const entries = authorship.history.nodes.sort(byCreation);
   const actorOf = (entry: HistoryEntry): string | null => personBehind(entry.actorId, entry.botActor);
+  const addsLabel = (entry: HistoryEntry) => entry.addedLabelIds?.some((id) => !isStep(id));
   const writersOf = (entry: HistoryEntry): (string | null)[] => [
     ...(entry.descriptionUpdatedBy ?? []).map(({ id }) => id),
-    ...(entry.toTitle || entry.updatedDescription || entry.addedLabelIds?.some((id) => !isStep(id))
-      ? [actorOf(entry)]
-      : []),
+    ...(entry.toTitle || entry.updatedDescription || addsLabel(entry) ? [actorOf(entry)] : []),
   ];
-  const move = history.nodes.sort(byCreation).findLast(({ toStateId }) => toStateId);
-  const edit = history.nodes.findLast((entry) => writersOf(entry).length > 0);
+  const timeOf = (entry: HistoryEntry | undefined): number => (entry ? Date.parse(entry.createdAt) : 0);
+  const [move, renaming] = [entries.findLast(({ toStateId }) => toStateId), entries.findLast(({ toTitle }) => toTitle)];
+  const isUntouched = authorship.updatedAt === authorship.createdAt;
+  const mover = move?.toStateId === authorship.state.id ? actorOf(move) : isUntouched ? creator : null;
+  const isRenamedSince = renaming && renaming.toTitle !== authorship.title;
   return {
-    writers: [creator, ...history.nodes.flatMap(writersOf)],
-    movers: [move ? actorOf(move) : creator],
-    accountedAt: edit ? Date.parse(edit.createdAt) : 0,
+    writers: [creator, ...entries.flatMap(writersOf), ...(isRenamedSince ? [null] : [])],
+    movers: [mover],
+    accounted: {
+      title: timeOf(renaming),
+      description: timeOf(entries.findLast((entry) => entry.updatedDescription || entry.descriptionUpdatedBy?.length)),
+      labels: timeOf(entries.findLast(addsLabel)),
+      column: timeOf(move),
+    },
   };
 }

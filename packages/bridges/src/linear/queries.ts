@@ -29,12 +29,13 @@ export const QUERIES = {
     page: issues(first: ${PAGE}, after: $after, filter: $filter, includeArchived: true) { nodes { ${ISSUE} } ${PAGE_INFO} } }`,
   authors: `query Authors($filter: IssueFilter, $after: String) {
     page: issues(first: ${PAGE}, after: $after, filter: $filter, includeArchived: true) {
-      nodes { id creator { id } botActor { name } externalUserCreator { name } asksExternalUserRequester { name }
+      nodes { id title createdAt updatedAt state { id } creator { id } botActor { name } externalUserCreator { name } asksExternalUserRequester { name }
         history(first: ${HISTORY}) { ${ENTRIES} } } ${PAGE_INFO} } }`,
   history: `query History($id: String!) { issue(id: $id) { history(first: 250) { ${ENTRIES} } } }`,
   comments: `query Comments($filter: CommentFilter, $after: String) {
     page: comments(first: 250, after: $after, filter: $filter) {
       nodes { id body createdAt issueId user { id name } externalUser { name } botActor { name } } ${PAGE_INFO} } }`,
+  attachments: "query Attachments($id: String!) { issue(id: $id) { attachments(first: 250) { nodes { url } } } }",
   createIssue: `mutation CreateIssue($input: IssueCreateInput!) { result: issueCreate(input: $input) { issue { ${ISSUE} } } }`,
   updateIssue: `mutation UpdateIssue($id: String!, $input: IssueUpdateInput!) {
     result: issueUpdate(id: $id, input: $input) { issue { ${ISSUE} } } }`,
@@ -77,6 +78,10 @@ export interface HistoryEntry
 
 export interface Authorship {
   id: string;
+  title: string;
+  createdAt: string;
+  updatedAt: string;
+  state: { id: string };
   creator: { id: string } | null;
   botActor: object | null;
   externalUserCreator: object | null;

@@ -1,10 +1,13 @@
 import { isFullDataSource, isFullPage, type PageObjectResponse } from "@notionhq/client";
 import { fail, shorten } from "@openmates/sdk";
-import { isFault, ServiceFault } from "../tracker/requests.ts";
+import { changedMeanwhile, isFault, ServiceFault } from "../tracker/requests.ts";
 import type { Adapter, FullTicket, Person, Source, Step, Ticket, TicketChange } from "../tracker/service.ts";
 import { type Filter, NotionApi } from "./api.ts";
+import { asBody, bodyOf, irreplaceableIn, type PageBody } from "./body.ts";
 import { chooseDatabase, describeSource, OWN_PROPERTIES } from "./layout.ts";
-import { bodyOf, commentOf, type PageBody, type Properties, propertiesFor, richText, ticketOf } from "./pages.ts";
+import { commentOf, type Properties, propertiesFor, ticketOf } from "./pages.ts";
+import { findPeople } from "./people.ts";
+import { richText } from "./rich-text.ts";
 
 const MINUTE_MS = 60_000;
 const MOST_STEP_CHARACTERS = 200;
@@ -12,6 +15,7 @@ const MOST_STEP_CHARACTERS = 200;
 export class NotionAdapter extends NotionApi implements Adapter {
   readonly batch = 20;
   readonly missesComments = true;
+  readonly hidesResolved = true;
   readonly sweep = { seconds: 60, tickets: 5 };
 
   async find(typed: string | undefined, layout: Record<string, string>): Promise<Source> {
@@ -30,13 +34,10 @@ export class NotionAdapter extends NotionApi implements Adapter {
     await this.call((client) => client.dataSources.update({ data_source_id: id, properties }));
   }
 
-  async people(): Promise<Person[]> {
-    const users = await this.all((client, paging) => client.users.list(paging));
-    return users.map((user) => ({
-      id: user.id,
-      name: user.name ?? "",
-      email: user.type === "person" ? user.person.email : undefined,
-    }));
+  people(typed: string): Promise<Person[]> {
+    return findPeople(this, typed, async () => [
+      ...new Set((await this.#query([])).tickets.flatMap(({ editors = [] }) => editors)),
+    ]);
   }
 
   changes(since: number | undefined): Promise<{ tickets: Ticket[]; asOf: number }> {
@@ -93,17 +94,18 @@ export class NotionAdapter extends NotionApi implements Adapter {
   }
 
   async update(ticket: Ticket, change: TicketChange): Promise<Ticket> {
-    const properties = propertiesFor(change, this.access.layout);
+    const properties = propertiesFor(ticket, change, this.access.layout);
     const changed = Object.keys(properties).length > 0 ? await this.#set(ticket, properties) : ticket;
     if (change.description === undefined || this.access.layout.description !== "none") return changed;
     const before = await this.#body(ticket);
-    if (before.truncated || before.unknown_block_ids.length > 0 || bodyOf(before) !== before.markdown) {
+    if (bodyOf(before) !== ticket.fields.description) throw changedMeanwhile();
+    const lost = irreplaceableIn(before);
+    if (lost)
       throw new ServiceFault(
         "refused",
-        "Its page holds files or blocks that a new description would destroy. Edit it in Notion.",
+        `Its page holds ${lost}, which a new description would destroy. Edit it in Notion.`,
       );
-    }
-    const replace_content = { new_str: change.description };
+    const replace_content = { new_str: asBody(change.description) };
     const after = await this.call((client) =>
       client.pages.updateMarkdown({ page_id: ticket.id, type: "replace_content", replace_content }),
     );

@@ -1,8 +1,11 @@
 import { Client, isHTTPResponseError, type QueryDataSourceParameters } from "@notionhq/client";
-import { Requests, ServiceFault, tokenRefused } from "../tracker/requests.ts";
+import { fetchWith } from "@openmates/proxy";
+import { type RequestOptions, Requests, ServiceFault, tokenRefused } from "../tracker/requests.ts";
 import type { ServiceAccess } from "../tracker/service.ts";
 
 const REQUESTS_PER_SECOND = 3;
+/** Not the SDK's default, which moves. From 2026-12-01 the Markdown is another, and lists lack pages' properties. */
+const API_VERSION = "2025-09-03";
 
 function explain(error: unknown): ServiceFault {
   if (!isHTTPResponseError(error)) return new ServiceFault("down", "Notion cannot be reached. Check the network.");
@@ -16,13 +19,19 @@ function explain(error: unknown): ServiceFault {
   }
   if (status === 401)
     return tokenRefused("Notion refuses the token. It must be a connection's token that is still valid.");
+  if (status === 403 && error.additional_data?.block_limit)
+    return new ServiceFault(
+      "refused",
+      "The Notion workspace has used up its free blocks, so it takes no new page or text until an owner upgrades its plan.",
+    );
   if (status === 403)
     return new ServiceFault(
-      "denied",
-      `The Notion connection must be able to read, update and insert content, and to read and insert comments. ${said}`,
+      "forbidden",
+      `Notion does not allow it: ${said} The connection needs access to the page, and must be able to read, update and insert content, and to read and insert comments.`,
     );
   if (status === 404) return new ServiceFault("missing", `Notion does not find it. ${said}`);
-  if (status >= 500 || status === 409) return new ServiceFault("down", `Notion is failing: ${said}`);
+  if (status >= 500 || status === 409)
+    return new ServiceFault(status === 500 ? "crashed" : "down", `Notion is failing: ${said}`);
   return new ServiceFault("refused", `Notion refused: ${said}`);
 }
 
@@ -34,8 +43,8 @@ interface List<Item> {
 }
 
 export class NotionApi extends Requests {
-  constructor(access: ServiceAccess, signal: AbortSignal | undefined) {
-    super(access, { perSecond: access.rate ?? REQUESTS_PER_SECOND, burst: 1 }, explain, signal);
+  constructor(access: ServiceAccess, options: RequestOptions) {
+    super(access, { perSecond: access.rate ?? REQUESTS_PER_SECOND, burst: 1 }, explain, options);
   }
 
   call<T>(request: (client: Client) => Promise<T>, repeatable = true): Promise<T> {
@@ -44,11 +53,12 @@ export class NotionApi extends Requests {
       const client = new Client({
         auth,
         baseUrl,
+        notionVersion: API_VERSION,
         // Its own retries would go round the pace, and its log would print what Notion says of a page.
         retry: false,
         logger() {},
         fetch: async (url, init) => {
-          const response = await fetch(url, { ...(init as RequestInit), signal });
+          const response = await fetchWith(this.env)(url, { ...(init as RequestInit), signal });
           this.noteAnswer(response.headers);
           return response;
         },

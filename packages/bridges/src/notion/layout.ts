@@ -83,9 +83,16 @@ export function describeSource(database: DataSourceObjectResponse, chosen: Recor
   for (const { id, kind } of columns) layout[`kind ${id}`] = kind;
 
   const missing: string[] = [];
+  // A bridge adds all three at once. Without the last, the others hold what people wrote.
+  const wasBridged = OWN_PROPERTIES.mark.name in database.properties;
   for (const own of Object.values(OWN_PROPERTIES)) {
     const type = database.properties[own.name]?.type;
     if (!type) missing.push(own.name);
+    else if (!wasBridged)
+      fail(
+        "INVALID_INPUT",
+        `${name} has a property "${own.name}", which a bridge would overwrite. Rename it in Notion.`,
+      );
     else if (type !== own.type)
       fail(
         "INVALID_INPUT",

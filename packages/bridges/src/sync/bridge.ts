@@ -31,8 +31,9 @@ export interface Bridge {
 }
 
 /** Loads the service's SDK. */
-export async function connect(connection: ServiceAccess, signal?: AbortSignal): Promise<Adapter> {
+export async function connect(session: Session, connection: ServiceAccess, signal?: AbortSignal): Promise<Adapter> {
+  const options = { env: session.services.computer?.env ?? {}, signal };
   return connection.service === "linear"
-    ? new (await import("../linear/adapter.ts")).LinearAdapter(connection, signal)
-    : new (await import("../notion/adapter.ts")).NotionAdapter(connection, signal);
+    ? new (await import("../linear/adapter.ts")).LinearAdapter(connection, options)
+    : new (await import("../notion/adapter.ts")).NotionAdapter(connection, options);
 }

@@ -16,11 +16,15 @@ import type { IdMaker, SyncedTask } from "./state.ts";
 /** Well within what either service takes. */
 const MOST_SENT_CHARACTERS = 40_000;
 
+const LEAVE_OPEN = "Leave your answer unresolved until the work goes on. A resolved one cannot be read.";
+
 /** A comment that a bridge sent ends with its reference. That keeps it from being sent twice, and from coming back. */
 const REFERENCE = /\(ref ([0-9a-f]{8})\)\W*$/;
 /** With no signature before it, it is somebody's own, such as a commit's. */
 const referenceIn = (text: string): string | undefined => (text.includes("—") ? REFERENCE.exec(text)?.[1] : undefined);
-const referenceOf = (id: string): string => id.slice(0, 8);
+export const referenceOf = (id: string): string => id.slice(0, 8);
+export const referencesIn = (comments: TicketComment[]): string[] =>
+  comments.flatMap(({ text }) => referenceIn(text) ?? []);
 
 export interface Outgoing {
   id: string;
@@ -29,6 +33,8 @@ export interface Outgoing {
   seq?: number;
   /** For an edit: the ids under which its earlier versions would have been sent. */
   corrects?: string[];
+  /** The task waits for an answer to it. */
+  asks?: boolean;
 }
 
 export function noteFrom(source: string, authors: (string | null)[]): Note {
@@ -38,8 +44,7 @@ export function noteFrom(source: string, authors: (string | null)[]): Note {
 }
 
 /** An edit goes only where its comment went: what was said before the task was published stays here. */
-export function isMissingFrom({ id, corrects }: Outgoing, comments: TicketComment[]): boolean {
-  const references = new Set(comments.map(({ text }) => referenceIn(text)));
+export function isMissingFrom({ id, corrects }: Outgoing, references: Set<string>): boolean {
   return !references.has(referenceOf(id)) && (corrects?.some((other) => references.has(referenceOf(other))) ?? true);
 }
 
@@ -68,26 +73,29 @@ export async function outgoingComments(
   view: ProjectView,
   { task, state }: SyncedTask,
   idOf: IdMaker,
+  hidesResolved: boolean,
 ): Promise<Outgoing[]> {
   const outgoing: Outgoing[] = [];
   const idFor = (name: string): string => idOf("comment out", task.id, name);
   const add = (name: string, text: string, author: string, more?: Partial<Outgoing>): void => {
     const id = idFor(name);
+    const hint = more?.asks && hidesResolved ? `\n\n${LEAVE_OPEN}` : "";
     outgoing.push({
       ...more,
       id,
-      text: `${shorten(text, MOST_SENT_CHARACTERS)}\n\n— ${author} (ref ${referenceOf(id)})`,
+      text: `${shorten(text, MOST_SENT_CHARACTERS)}${hint}\n\n— ${author} (ref ${referenceOf(id)})`,
     });
   };
   async function addComment(event: LogEvent, isNew: boolean): Promise<void> {
     const { content, edit } = await currentComment(view, event);
     if (!content?.message || content.via?.source === state.source) return;
-    const { entry_id, imported, actor_display_name, edited_by } = await presentEntry(view, event);
+    const { entry_id, imported, actor_display_name, actor_identity, edited_by } = await presentEntry(view, event);
     const nameOf = (version: number): string => (version > 1 ? `${entry_id} ${version}` : entry_id);
     const base = edit?.change.base ?? 0;
     const author = imported?.author ?? actor_display_name + (edited_by ? `, edited by ${edited_by}` : "");
     add(nameOf(base + 1), isNew ? content.message : `Edited, and now reads:\n\n${content.message}`, author, {
       seq: (edit ?? event).at[0],
+      asks: task.status === "blocked" && (!!actor_identity || content.message === task.card.blocked?.text),
       corrects: isNew ? undefined : Array.from({ length: base }, (_, index) => idFor(nameOf(index + 1))),
     });
   }
@@ -97,6 +105,6 @@ export async function outgoingComments(
   }
   for await (const event of view.comments(task.id, { beyond: endOfEntry(state.commentsUpTo) }))
     await addComment(event, true);
-  if (state.notice) add(state.notice.id, state.notice.text, "OpenMates");
+  if (state.notice) add(state.notice.id, state.notice.text, "OpenMates", { asks: state.notice.asks });
   return outgoing;
 }

@@ -3,7 +3,15 @@ import type { ServiceName } from "../tracker/service.ts";
 import type { BridgeTrust, RunnerHooks } from "./bridge.ts";
 import { openBridge, type RoundResult, syncRound } from "./round.ts";
 import { SERVED_SECONDS } from "./serve.ts";
-import { type BridgeSettings, bridgesNamed, noBridge, pollSecondsOf, readCheckpoint, sourceOf } from "./settings.ts";
+import {
+  type BridgeSettings,
+  bridgesInUse,
+  bridgesNamed,
+  noBridge,
+  pollSecondsOf,
+  readCheckpoint,
+  sourceOf,
+} from "./settings.ts";
 
 /** Why one card is out of step. */
 export interface BridgeProblem {
@@ -25,8 +33,8 @@ export interface BridgeInfo {
   project: string | null;
   /** Its project's id. */
   project_id: string;
-  /** `troubled` means that some cards are out of step, `failing` that all are. */
-  health: "new" | "ok" | "troubled" | "failing";
+  /** `troubled` means that some cards are out of step, `failing` that all are, `resting` that its project is archived. */
+  health: "new" | "ok" | "troubled" | "failing" | "resting";
   /** Whether a runner, or `bridges.start`, keeps it going. */
   running: boolean;
   /** When it last finished a round, in Unix seconds. */
@@ -92,13 +100,14 @@ export async function describeBridge(
   const problems = Object.values(troubles).map(({ name: card, message }) => ({ card, message }));
   const running = Math.abs(session.now() - servedAt) <= SERVED_SECONDS;
   if (webhook && webhookFault && running) problems.unshift({ card: "webhook", message: webhookFault });
+  const health = fault ? "failing" : problems.length > 0 ? "troubled" : syncedAt ? "ok" : "new";
   return {
     name,
     service,
     source: settings.sourceName,
     project: project?.name ?? null,
     project_id: settings.project,
-    health: fault ? "failing" : problems.length > 0 ? "troubled" : syncedAt ? "ok" : "new",
+    health: project?.archived ? "resting" : health,
     running,
     last_sync_at: syncedAt ?? null,
     error: fault ? { code: fault.code, message: fault.message, next: fault.next } : null,
@@ -126,8 +135,9 @@ export async function syncBridges(
   runner: RunnerHooks,
   signal: AbortSignal | undefined,
 ): Promise<BridgeSyncResult> {
-  const chosen = await bridgesNamed(session, name);
-  if (chosen.length === 0) noBridge();
+  const named = await bridgesNamed(session, name);
+  if (named.length === 0) noBridge();
+  const chosen = name === undefined ? await bridgesInUse(session) : named;
   const bridges = await Promise.all(
     chosen.map(async (settings): Promise<BridgeSync> => {
       const none = { created: 0, updated: 0, comments: 0 };

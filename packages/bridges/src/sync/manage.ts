@@ -94,7 +94,7 @@ export async function addBridge(input: NewBridge, context: Context): Promise<Add
   const apiUrl = input.apiUrl === undefined ? undefined : parseApiUrl(input.apiUrl);
   const login = { service, token: parseSecret(token, "token"), apiUrl };
   const connection: ServiceAccess = { ...login, rate: input.rate, source: "", layout: {} };
-  const adapter = await connect(connection, signal);
+  const adapter = await connect(session, connection, signal);
   const chosen: Record<string, string> = input.descriptionProperty ? { description: input.descriptionProperty } : {};
   const source = await adapter.find(input.source, chosen);
   const project = await context.project();
@@ -134,7 +134,7 @@ export async function configureBridge(input: Choices & { name?: string }, contex
   const settings = await withOptions(before, input, await session.openById(before.project));
   if (input.token !== undefined) settings.token = parseSecret(input.token, "token");
   if (input.token !== undefined || input.map) {
-    const source = await (await connect(settings, signal)).find(settings.source, settings.layout);
+    const source = await (await connect(session, settings, signal)).find(settings.source, settings.layout);
     settings.statuses = withChoices(settings.statuses, input.map ?? [], source);
     // Tickets in a column that now means todo have not changed, so all are listed again.
     await saveCheckpoint(session, settings, { fault: undefined, ...(input.map && { since: undefined }) });

@@ -6,7 +6,7 @@ import type { SyncedTask, SyncState } from "./state.ts";
 /** The words of a text without its Markdown: list numbers, tags, and the repeat of an address that became a link. */
 function wording(text: string): string {
   const plain = text
-    .replace(/^[ \t]*\d+[.)] |<\/?[a-z_-]+\/?>/gm, "")
+    .replace(/^[ \t]*\d+[.)] |<\/?[a-z_-]+\/?\\?>/gm, "")
     .replace(/\[([^\]\n]{1,2000})\]\(<?\1>?\)/g, "$1");
   return plain.replace(/[^\p{L}\p{N}]+/gu, "");
 }

@@ -6,6 +6,7 @@ import { digestOf, fitted, labelsOf } from "./fields.ts";
 import { isHeld, type Lease } from "./lease.ts";
 import { pullFields } from "./pull-fields.ts";
 import { lastMove, pullStatus } from "./pull-status.ts";
+import { followQuestion } from "./resolved.ts";
 import { type Checkpoint, sourceOf } from "./settings.ts";
 import { type IdMaker, readSynced, type SyncedTask, type SyncState, syncRecord } from "./state.ts";
 import { statusOf } from "./statuses.ts";
@@ -34,6 +35,8 @@ export interface ReadPoint {
   time: number;
   lease?: Lease;
 }
+
+type Part = keyof NonNullable<FullTicket["accounted"]>;
 
 export type Pulled = Outcome & { intents: Intent[] };
 
@@ -71,19 +74,23 @@ async function importedTwin(view: ProjectView, { settings }: Round, ticket: Tick
 }
 
 function stamp(
-  { updatedAt, accountedAt }: FullTicket,
+  { updatedAt, accounted }: FullTicket,
   { time }: ReadPoint,
 ): Pick<SyncState, "asOf" | "settled" | "accountedAt"> {
+  const accountedAt = accounted && Math.max(...Object.values(accounted));
   return { asOf: updatedAt, settled: time - updatedAt > SETTLING_MS || undefined, accountedAt };
 }
 
-/** Whether the history shows an edit since the last reading. One that was there by then explains no new text. */
-function isAccounted({ accountedAt }: FullTicket, state: SyncState): boolean {
-  return accountedAt === undefined || accountedAt > Math.max(state.asOf ?? 0, state.accountedAt ?? 0);
+/** Whether the history shows a change to each part since the last reading. An earlier one explains nothing new. */
+function isAccounted({ accounted }: FullTicket, state: SyncState, parts: Part[]): boolean {
+  const since = Math.max(state.asOf ?? 0, state.accountedAt ?? 0);
+  return !accounted || (parts.length > 0 && parts.every((part) => accounted[part] > since));
 }
 
-async function withComments(view: ProjectView, round: Round, task: string, ticket: FullTicket, pulled: Pulled) {
-  const all = await incomingComments(view, task, ticket.comments, { ...round, source: sourceOf(round.settings) });
+const newComments = (view: ProjectView, round: Round, task: string, ticket: FullTicket): Promise<Intent[]> =>
+  incomingComments(view, task, ticket.comments, { ...round, source: sourceOf(round.settings) });
+
+function withComments(all: Intent[], pulled: Pulled): Pulled {
   const comments = all.slice(0, MOST_COMMENTS);
   const intents = [...pulled.intents, ...comments];
   return { ...pulled, intents, comments: comments.length, again: all.length > comments.length };
@@ -123,7 +130,7 @@ async function adopt(view: ProjectView, round: Round, ticket: FullTicket, readin
       labels: labels.map((label) => digestOf(label) as string),
     }),
   ];
-  return withComments(view, round, task, ticket, { intents, created: true });
+  return withComments(await newComments(view, round, task, ticket), { intents, created: true });
 }
 
 async function merge(
@@ -140,7 +147,7 @@ async function merge(
   const edit = await pullFields(view, synced, ticket, next);
   const status = await pullStatus(view, synced, ticket, settings, next);
   if (status) {
-    const note = noteFrom(state.source, ticket.movers);
+    const note = noteFrom(state.source, isAccounted(ticket, state, ["column"]) ? ticket.movers : [null]);
     const starts = status === "todo" && settings.autoClaim;
     // An assignee that a claim brought goes with it, so that any runner may try again.
     const assignee = starts && task.claim?.assigned ? null : undefined;
@@ -153,13 +160,17 @@ async function merge(
     }
   }
   if (Object.values(edit).some(Boolean)) {
-    const note = noteFrom(state.source, isAccounted(ticket, state) ? ticket.writers : [null]);
+    const changed = { title: edit.set?.title, description: edit.description, labels: edit.add };
+    const parts = (["title", "description", "labels"] as const).filter((part) => changed[part]);
+    const note = noteFrom(state.source, isAccounted(ticket, state, parts) ? ticket.writers : [null]);
     intents.push({ type: "edit", task: task.id, ...edit, note });
   }
   const updated = intents.length > 0;
+  const comments = await newComments(view, round, task.id, ticket);
+  followQuestion(synced, ticket, comments.length > 0, next);
   if (JSON.stringify(next) !== JSON.stringify(state) || synced.version === 0)
     intents.push(syncRecord.put(task.id, { ...next, ...stamp(ticket, reading) }));
-  return withComments(view, round, task.id, ticket, { intents, updated });
+  return withComments(comments, { intents, updated });
 }
 
 /** Cancels the task, unless it is closed or its work awaits review. Nothing is deleted. */

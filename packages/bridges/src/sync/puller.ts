@@ -2,6 +2,7 @@
 import type { ProjectView } from "@openmates/sdk";
 import { isFault } from "../tracker/requests.ts";
 import type { FullTicket, Ticket } from "../tracker/service.ts";
+import { withLateEditors } from "./late-editors.ts";
 import { isNewWork, type Pulled, pullInto, pullTicket, type ReadPoint, type Round, syncedTaskOf } from "./pull.ts";
 import { readSynced } from "./state.ts";
 import { concernsOneTicket } from "./tally.ts";
@@ -43,7 +44,7 @@ export async function pullTickets(round: Round, tickets: Ticket[], reading: Read
       full.push(...(await adapter.complete(some)));
     });
   }
-  await bisecting(round, full, (some) =>
+  await bisecting(round, await withLateEditors(round, full, reading.time), (some) =>
     write(round, some, (view, ticket) => pullTicket(view, round, ticket, reading)),
   );
 }

@@ -1,8 +1,16 @@
 import { type Intent, isClosed, type ProjectView } from "@openmates/sdk";
-import { isFault } from "../tracker/requests.ts";
-import { type Field, type Fields, type FullTicket, naming, type Ticket } from "../tracker/service.ts";
-import { isMissingFrom, noteFrom, type Outgoing, outgoingComments } from "./comments.ts";
+import { changedMeanwhile, isFault } from "../tracker/requests.ts";
+import {
+  type Field,
+  type Fields,
+  type FullTicket,
+  naming,
+  type Ticket,
+  type TicketChange,
+} from "../tracker/service.ts";
+import { isMissingFrom, noteFrom, type Outgoing, outgoingComments, referenceOf, referencesIn } from "./comments.ts";
 import { digestOf, fieldsOf } from "./fields.ts";
+import { withLateEditors } from "./late-editors.ts";
 import { isHeld, type Lease, outlastsRequest, withLease } from "./lease.ts";
 import { type Pulled, pullInto, type Round } from "./pull.ts";
 import { lastMove } from "./pull-status.ts";
@@ -10,6 +18,8 @@ import { sourceOf } from "./settings.ts";
 import { readSynced, type SyncedTask, type SyncState, syncRecord } from "./state.ts";
 import { columnFor } from "./statuses.ts";
 import type { Outcome } from "./tally.ts";
+
+const MOST_REMEMBERED_COMMENTS = 100;
 
 /** What a task has that its ticket lacks. */
 export interface Unsent {
@@ -42,7 +52,7 @@ export async function findUnsent(view: ProjectView, round: Round, id: string): P
   const move = version !== state.move || isUndone ? version : undefined;
   const url = task.card.pullRequestUrl;
   const pullRequest = url && /^https?:\/\//.test(url) && digestOf(url) !== state.pullRequest ? url : undefined;
-  const comments = await outgoingComments(view, synced, round.idOf);
+  const comments = await outgoingComments(view, synced, round.idOf, round.adapter.hidesResolved);
   if (state.card && changed.length === 0 && !move && !pullRequest && comments.length === 0) return undefined;
   const fields = Object.fromEntries(changed.map((field) => [field, own[field]]));
   return { synced, fields, move, pullRequest, comments };
@@ -104,7 +114,8 @@ class TicketWriter {
     const { adapter } = this.#round;
     if (!synced.state.card) return this.#create(synced);
     const found = (await adapter.tickets([synced.state.card])).filter(({ archived }) => !archived);
-    const [ticket] = await adapter.complete(found);
+    const readAt = adapter.now();
+    const [ticket] = await withLateEditors(this.#round, await adapter.complete(found), readAt);
     const reading = { seq: synced.seq, time: adapter.now(), lease: this.#lease };
     await this.#whileHeld(async (view, latest) => {
       this.outcome.pulled = await pullInto(view, this.#round, latest, ticket, reading);
@@ -149,8 +160,9 @@ class TicketWriter {
       await send();
       return true;
     } catch (error) {
-      if (!isFault(error, "refused")) throw error;
-      this.#refusal ??= error;
+      if (isFault(error, "stale")) this.outcome.again = true;
+      else if (isFault(error, "refused", "forbidden")) this.#refusal ??= error;
+      else throw error;
       return false;
     }
   }
@@ -160,35 +172,68 @@ class TicketWriter {
     if (changed) this.outcome.updated = true;
   }
 
+  /** Neither service refuses a stale write. So it looks once more, and leaves what has changed for the next merge. */
+  async #update(ticket: FullTicket, change: TicketChange): Promise<Ticket> {
+    const { adapter } = this.#round;
+    const [latest] = await adapter.tickets([ticket.id]);
+    if (!latest || latest.archived) throw changedMeanwhile();
+    const isChanged = (name: keyof TicketChange): boolean =>
+      name === "column"
+        ? latest.column?.id !== ticket.column?.id
+        : latest.fields[name] !== undefined && latest.fields[name] !== ticket.fields[name];
+    if ((Object.keys(change) as (keyof TicketChange)[]).some(isChanged)) throw changedMeanwhile();
+    return adapter.update({ ...latest, fields: ticket.fields }, change);
+  }
+
+  /** Together and, if that is refused, one by one. */
+  async #sendFields(ticket: FullTicket, synced: SyncedTask, fields: Partial<Fields>): Promise<void> {
+    const names = Object.keys(fields) as Field[];
+    if (names.length === 0) return;
+    const isSent = await this.#attempt(async () => {
+      const changed = await this.#update(ticket, fields);
+      const agreed = { ...synced.state.fields, ...this.#sent.fields };
+      for (const name of names) agreed[name] = { here: digestOf(fields[name]), there: digestOf(changed.fields[name]) };
+      this.#note({ fields: agreed }, changed);
+    });
+    if (!isSent && names.length > 1)
+      for (const name of names) await this.#sendFields(ticket, synced, { [name]: fields[name] });
+  }
+
+  async #sendComments(ticket: FullTicket, { state }: SyncedTask, comments: Outgoing[]): Promise<void> {
+    const { adapter } = this.#round;
+    const references = new Set([...(state.sent ?? []), ...referencesIn(ticket.comments)]);
+    let allSent = true;
+    for (const { id, text, asks } of comments.filter((one) => isMissingFrom(one, references))) {
+      const isSent = await this.#attempt(() => adapter.comment(ticket, id, text));
+      allSent &&= isSent;
+      if (!isSent) continue;
+      this.outcome.comments++;
+      if (!adapter.hidesResolved) continue;
+      const sent = [...references.add(referenceOf(id))].slice(-MOST_REMEMBERED_COMMENTS);
+      this.#note({ sent, question: asks ? referenceOf(id) : undefined });
+    }
+    const commentsUpTo = comments.reduce((last, { seq = 0 }) => Math.max(last, seq), state.commentsUpTo);
+    if (allSent) this.#note({ commentsUpTo, notice: undefined });
+  }
+
   /** The status goes last, so that whoever sees a ticket in review finds its pull request and comments there. */
   async #send(ticket: FullTicket, { synced, fields, move, pullRequest, comments }: Unsent): Promise<void> {
     const { adapter, settings } = this.#round;
-    if (Object.keys(fields).length > 0) {
-      await this.#attempt(async () => {
-        const changed = await adapter.update(ticket, fields);
-        const agreed = { ...synced.state.fields };
-        for (const field of Object.keys(fields) as Field[])
-          agreed[field] = { here: digestOf(fields[field]), there: digestOf(changed.fields[field]) };
-        this.#note({ fields: agreed }, changed);
-      });
-    }
+    // Notion takes a body by a request of its own, and one must not be noted as unsent for the other's failure.
+    const { description, ...others } = fields;
+    await this.#sendFields(ticket, synced, others);
+    if (description !== undefined) await this.#sendFields(ticket, synced, { description });
     if (pullRequest) {
       await this.#attempt(async () => {
         await adapter.linkPullRequest(ticket, pullRequest);
         this.#note({ pullRequest: digestOf(pullRequest) }, ticket);
       });
     }
-    let allSent = true;
-    for (const comment of comments.filter((one) => isMissingFrom(one, ticket.comments))) {
-      if (await this.#attempt(() => adapter.comment(ticket, comment.id, comment.text))) this.outcome.comments++;
-      else allSent = false;
-    }
-    const commentsUpTo = comments.reduce((last, { seq = 0 }) => Math.max(last, seq), synced.state.commentsUpTo);
-    if (allSent) this.#note({ commentsUpTo, notice: undefined });
+    await this.#sendComments(ticket, synced, comments);
     if (!move) return;
     const column = columnFor(settings.statuses, synced.task.status);
     await this.#attempt(async () => {
-      if (column && column !== ticket.column?.id) this.#note({ column }, await adapter.update(ticket, { column }));
+      if (column && column !== ticket.column?.id) this.#note({ column }, await this.#update(ticket, { column }));
       this.#note({ move, movedThere: undefined });
     });
   }

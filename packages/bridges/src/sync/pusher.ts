@@ -2,6 +2,7 @@
 import { nameOf, type ProjectView, type TaskSummary } from "@openmates/sdk";
 import type { Step } from "../tracker/service.ts";
 import type { Round } from "./pull.ts";
+import { pullTickets, readPoint } from "./puller.ts";
 import { findUnsent, pushTask, readOwn, type Unsent } from "./push.ts";
 import { changedTasks } from "./watchlist.ts";
 
@@ -69,12 +70,18 @@ async function sendOne(round: Round, id: string, hasUnsent: boolean, step: strin
 
 /** A step only ever goes out and may be set twice, so it needs no lease and leaves nothing in the log. */
 async function showStep(round: Round, id: string, step: string | undefined): Promise<void> {
-  const { project, adapter } = round;
+  const { project, adapter, runner } = round;
+  const reading = await readPoint(round);
   const state = (await project.readLocal((view) => readOwn(view, round, id)))?.state;
   const [ticket] = state?.card ? await adapter.tickets([state.card]) : [];
   // Its move must be read first: after this write, Notion would name the bridge as the mover.
   if (ticket && !ticket.archived && ticket.column?.id !== state?.column) return;
-  if (ticket && !ticket.archived && ticket.step !== (step ?? null)) await adapter.showStep(ticket, step ?? null);
+  if (state && ticket && !ticket.archived && ticket.step !== (step ?? null)) {
+    // So must its text, where it matters who wrote it: a personal token writes in its owner's name.
+    if (ticket.editors && (await runner.trusted(project.session, project.id, state.source)).authors.length > 0)
+      await pullTickets(round, [ticket], reading);
+    await adapter.showStep(ticket, step ?? null);
+  }
   if (step) round.checkpoint.steps[id] = step;
   else delete round.checkpoint.steps[id];
 }

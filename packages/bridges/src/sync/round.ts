@@ -46,7 +46,7 @@ export async function openBridge(
   signal?: AbortSignal,
 ) {
   const project = await session.openById(settings.project);
-  return { settings, runner, project, adapter: await connect(settings, signal) };
+  return { settings, runner, project, adapter: await connect(session, settings, signal) };
 }
 
 async function poll(round: Round): Promise<void> {

@@ -2,7 +2,7 @@ import { Alarm, type OpenMatesError, pause, type Session } from "@openmates/sdk"
 import { elapsedMs } from "../tracker/requests.ts";
 import type { Bridge, RunnerHooks } from "./bridge.ts";
 import { openBridge, syncRound } from "./round.ts";
-import { type BridgeSettings, pollSecondsOf, readBridges, saveCheckpoint } from "./settings.ts";
+import { type BridgeSettings, bridgesInUse, pollSecondsOf, saveCheckpoint } from "./settings.ts";
 
 /** How often the project is looked at for something to send. It takes no request. */
 const LOOK_MS = 500;
@@ -76,7 +76,7 @@ export async function serveBridges(session: Session, runner: RunnerHooks, signal
   });
   try {
     for (let beat = 0; !signal?.aborted && !closing; await alarm.sleep(SETTINGS_MS)) {
-      const wanted = new Map((await readBridges(session)).map((settings) => [JSON.stringify(settings), settings]));
+      const wanted = new Map((await bridgesInUse(session)).map((settings) => [JSON.stringify(settings), settings]));
       await stopAllBut(wanted);
       const beats = Math.abs(session.now() - beat) >= SERVED_SECONDS / 3;
       if (beats) beat = session.now();

@@ -1,4 +1,4 @@
-import { type ErrorData, fail, type LocalData, type Session, type Status, suggest } from "@openmates/sdk";
+import { type ErrorData, fail, findProject, type LocalData, type Session, type Status, suggest } from "@openmates/sdk";
 import type { Column, Field, ServiceAccess, Webhook } from "../tracker/service.ts";
 
 export type StatusMap = Partial<Record<Status, Pick<Column, "id" | "name">>>;
@@ -58,6 +58,12 @@ export const pollSecondsOf = ({ pollSeconds, webhook }: BridgeSettings): number 
 const bridgesIn = async (data: LocalData): Promise<BridgeSettings[]> => (await data.get<BridgeSettings[]>(NAME)) ?? [];
 
 export const readBridges = (session: Session): Promise<BridgeSettings[]> => session.readDevice(bridgesIn);
+
+/** A bridge rests while its project is archived. */
+export async function bridgesInUse(session: Session): Promise<BridgeSettings[]> {
+  const [bridges, catalog] = [await readBridges(session), await session.catalog()];
+  return bridges.filter(({ project }) => !findProject(catalog, project)?.archived);
+}
 
 export function noBridge(): never {
   const advice = suggest("To add one", "bridges.add", { service: "linear" });

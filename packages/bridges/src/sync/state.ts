@@ -20,7 +20,10 @@ const stateSchema = lazy(() =>
     /** Comments up to this entry have been sent. */
     commentsUpTo: z.number(),
     /** Something to tell the ticket's readers alone. */
-    notice: z.optional(z.object({ id: z.string(), text: z.string() })),
+    notice: z.optional(z.object({ id: z.string(), text: z.string(), asks: z.optional(z.boolean()) })),
+    /** Where resolved comments are hidden: the references of those last sent, and of one that awaits an answer. */
+    sent: z.optional(z.array(z.string())),
+    question: z.optional(z.string()),
     /** The ticket's time of change when it was last read, and whether no later change can bear the same time. */
     asOf: z.optional(z.number()),
     settled: z.optional(z.boolean()),

@@ -59,14 +59,19 @@ export class Tally {
 
   /** Notes an error that concerns one ticket, and throws any other. */
   failed(id: string, name: string, error: unknown): void {
-    if (!concernsOneTicket(error) || (isFault(error, "down") && ++this.#outages === MOST_OUTAGES)) throw error;
+    if (!concernsOneTicket(error)) throw error;
     const tries = (this.troubles[id]?.tries ?? 0) + 1;
     const pause = Math.min(RETRY_SECONDS.first * 2 ** (tries - 1), RETRY_SECONDS.longest);
     this.troubles[id] = { name, message: error.message, tries, nextTry: this.#session.now() + pause };
     this.#failed.add(id);
+    // Tickets that fail every time say nothing of the service, and must not end each round before the others' turn.
+    if (tries === 1 && isFault(error, "down", "crashed") && ++this.#outages === MOST_OUTAGES) throw error;
   }
 }
 
 export function concernsOneTicket(error: unknown): error is OpenMatesError {
-  return isFault(error, "down") || hasCode(error, "INVALID_INPUT", "INVALID_STATE", "LIMIT_EXCEEDED", "NOT_FOUND");
+  return (
+    isFault(error, "down", "crashed", "forbidden") ||
+    hasCode(error, "INVALID_INPUT", "INVALID_STATE", "LIMIT_EXCEEDED", "NOT_FOUND")
+  );
 }

@@ -4,11 +4,8 @@ import { connect, type RunnerHooks } from "./bridge.ts";
 import { type BridgeResult, describeBridge } from "./health.ts";
 import { type BridgeSettings, requireBridge, sourceOf } from "./settings.ts";
 
-async function findAuthor(settings: BridgeSettings, typed: string): Promise<string> {
-  const people = await (await connect(settings)).people();
-  const [person, other] = people.filter(({ id, name, email }) =>
-    [id, name, email].some((text) => text?.toLowerCase() === typed.trim().toLowerCase()),
-  );
+async function findAuthor({ session, signal }: Context, settings: BridgeSettings, typed: string): Promise<string> {
+  const [person, other] = await (await connect(session, settings, signal)).people(typed.trim());
   if (other) fail("AMBIGUOUS_ID", `Several people are called "${typed}". Give an email address.`);
   return (
     person?.id ??
@@ -29,7 +26,7 @@ export async function trustBridge(
   if (author !== undefined) {
     if (before.all && !trusts)
       fail("INVALID_STATE", `The whole bridge is trusted.`, suggest("Undo that first", "bridges.untrust", { name }));
-    const id = before.authors.includes(author) ? author : await findAuthor(settings, author);
+    const id = before.authors.includes(author) ? author : await findAuthor(context, settings, author);
     const others = before.authors.filter((other) => other !== id);
     trusted = { all: before.all, authors: trusts ? [...others, id] : others };
   }

@@ -5,8 +5,14 @@ import type { ServiceAccess } from "./service.ts";
 const CODES = {
   /** The token, or its access to the whole source, is gone. */
   denied: "UNAUTHORIZED",
+  /** The token may not do this. Other requests may still work. */
+  forbidden: "UNAUTHORIZED",
   busy: "RATE_LIMITED",
   down: "SERVICE_UNREACHABLE",
+  /** The service broke down over this request, which one ticket can cause. */
+  crashed: "SERVICE_UNREACHABLE",
+  /** The ticket has changed since it was read. */
+  stale: "VERSION_CONFLICT",
   /** This one request is at fault. */
   refused: "INVALID_INPUT",
   missing: "NOT_FOUND",
@@ -37,12 +43,21 @@ export function tokenRefused(message: string): ServiceFault {
   return new ServiceFault("denied", message, advice);
 }
 
+export const changedMeanwhile = (): ServiceFault => new ServiceFault("stale", "It was edited meanwhile.");
+
 const TRIES = 4;
 const TIMEOUT_MS = 30_000;
 const FIRST_PAUSE_MS = 200;
 /** A longer wait ends the round instead. */
 const LONGEST_WAIT_MS = 30_000;
 export const LONGEST_REQUEST_SECONDS = (TRIES * (TIMEOUT_MS + LONGEST_WAIT_MS)) / 1000;
+
+/** What requests take from the process that sends them. */
+export interface RequestOptions {
+  /** For the proxy variables. */
+  env: Readonly<Record<string, string | undefined>>;
+  signal?: AbortSignal;
+}
 
 interface Pace {
   perSecond: number;
@@ -56,14 +71,21 @@ const budgets = new Map<string, { spentUntil: number; heldUntil: number }>();
 /** Sends one bridge's requests within the service's rate limit, and again after a passing fault. */
 export class Requests {
   protected readonly access: ServiceAccess;
+  protected readonly env: RequestOptions["env"];
   readonly #budget: { spentUntil: number; heldUntil: number };
   readonly #pace: Pace;
   readonly #explain: (error: unknown) => ServiceFault;
   readonly #signal: AbortSignal | undefined;
   #answeredAt = 0;
 
-  constructor(access: ServiceAccess, pace: Pace, explain: (error: unknown) => ServiceFault, signal?: AbortSignal) {
+  constructor(
+    access: ServiceAccess,
+    pace: Pace,
+    explain: (error: unknown) => ServiceFault,
+    { env, signal }: RequestOptions,
+  ) {
     this.access = access;
+    this.env = env;
     this.#budget = budgets.get(access.token) ?? { spentUntil: 0, heldUntil: 0 };
     budgets.set(access.token, this.#budget);
     this.#pace = pace;
@@ -88,9 +110,10 @@ export class Requests {
         return await this.#timed(request);
       } catch (error) {
         this.#signal?.throwIfAborted();
-        const fault = error instanceof ServiceFault ? error : this.#explain(error);
+        if (error instanceof OpenMatesError) throw error;
+        const fault = this.#explain(error);
         const wait = fault.waitMs ?? FIRST_PAUSE_MS * 2 ** (tries - 1);
-        const passing = fault.kind === "busy" || (fault.kind === "down" && repeatable);
+        const passing = fault.kind === "busy" || (isFault(fault, "down", "crashed") && repeatable);
         if (!passing || tries === TRIES || wait > LONGEST_WAIT_MS) throw fault;
         this.#budget.heldUntil = Math.max(this.#budget.heldUntil, elapsedMs() + wait);
       }

@@ -56,6 +56,8 @@ export interface Ticket {
   archived: boolean;
   /** Its creator and its last editor, if the service names only those. */
   editors?: string[];
+  /** Its properties as the service gave them, if a write must keep parts of them. */
+  properties?: unknown;
 }
 
 export interface TicketComment {
@@ -72,17 +74,19 @@ export interface FullTicket extends Ticket {
   /** Who wrote its text, and who put it in its column. Null stands for someone unknown. */
   writers: (string | null)[];
   movers: (string | null)[];
-  /** The latest edit that `writers` accounts for, if the service can be slow to name an editor. */
-  accountedAt?: number;
+  /** The latest change to each that `writers` or `movers` accounts for, if the service's history can lack one. */
+  accounted?: Record<"title" | "description" | "labels" | "column", number>;
 }
 
 export interface TicketChange extends Partial<Fields> {
   column?: string;
 }
 
+export const PHASES = ["Needs approval", "Working", "Waiting on you", "Interrupted", "Failed"] as const;
+
 /** What an agent is doing: one of a few phases, and perhaps more in its own words. */
 export interface Step {
-  phase: string;
+  phase: (typeof PHASES)[number];
   detail?: string;
 }
 
@@ -91,6 +95,9 @@ export interface Person {
   name: string;
   email?: string;
 }
+
+export const isCalled = ({ id, name, email }: Person, typed: string): boolean =>
+  [id, name, email].some((text) => text?.toLowerCase() === typed.toLowerCase());
 
 /** A team or a database. */
 export interface Source {
@@ -111,6 +118,8 @@ export interface Adapter {
   batch: number;
   /** True if `changes` misses new comments, so that tickets under way must be asked for theirs. */
   missesComments: boolean;
+  /** True if a comment is no longer listed once someone resolves it. */
+  hidesResolved: boolean;
   /** How often, and how many, open tickets are looked up to find those that went without a trace. */
   sweep: { seconds: number; tickets: number };
   /** The service's time at its latest answer. */
@@ -120,7 +129,8 @@ export interface Adapter {
   find(typed: string | undefined, layout: Record<string, string>): Promise<Source>;
   /** Gives the source what the bridge will write to. */
   prepare?(source: Source): Promise<void>;
-  people(): Promise<Person[]>;
+  /** Those with this name, email address or id. */
+  people(typed: string): Promise<Person[]>;
 
   /** At least the tickets that changed from `since` on, or all of them, and the time at which the listing began. */
   changes(since: number | undefined): Promise<{ tickets: Ticket[]; asOf: number }>;
@@ -130,7 +140,7 @@ export interface Adapter {
   complete(tickets: Ticket[]): Promise<FullTicket[]>;
 
   create(mark: string, title: string): Promise<Ticket>;
-  /** Answers with the changed fields as the service now holds them. */
+  /** Answers with the changed fields as the service now holds them. `ticket` must just have been read. */
   update(ticket: Ticket, change: TicketChange): Promise<Ticket>;
   /** How `ticket.step` reads once `step` is shown. */
   stepText(step: Step): string;

@@ -18,12 +18,13 @@ type Issue {
   id: ID! identifier: String! url: String! title: String! description: String priority: Float! dueDate: TimelessDate
   createdAt: DateTime! updatedAt: DateTime! archivedAt: DateTime labelIds: [String!]! state: WorkflowState!
   creator: User botActor: ActorBot externalUserCreator: ExternalUser asksExternalUserRequester: ExternalUser
-  history(first: Int): IssueHistoryConnection!
+  history(first: Int): IssueHistoryConnection! attachments(first: Int): AttachmentConnection!
 }
+type Attachment { url: String! }
 type Comment {
   id: ID! body: String! createdAt: DateTime! issueId: String user: User externalUser: ExternalUser botActor: ActorBot
 }
-${["User", "WorkflowState", "Team", "IssueLabel", "IssueHistory", "Issue", "Comment"]
+${["User", "WorkflowState", "Team", "IssueLabel", "IssueHistory", "Issue", "Comment", "Attachment"]
   .map((node) => `type ${node}Connection { nodes: [${node}!]! pageInfo: PageInfo! }`)
   .join("\n")}
 input IdComparator { eq: ID in: [ID!] }

@@ -18,6 +18,8 @@ const TYPES = ["backlog", "unstarted", "started", "started", "completed", "cance
 const STATES = STATUSES.map((name, position) => ({ id: randomUUID(), name, type: TYPES[position], position }));
 const PRIORITIES = ["", "Urgent", "High", "Medium", "Low"];
 const MOST_COMPLEXITY = 10_000;
+/** Changes this soon after its creation are in no issue's history. */
+const CREATION_MS = 180_000;
 
 const iso = (time: number | null) => (time === null ? null : new Date(time).toISOString());
 const stateNamed = (name: string | undefined) => STATES.find((state) => state.name === name);
@@ -132,17 +134,22 @@ export class FakeLinear extends Tracker {
     archivedAt: iso(card.archivedAt),
     labelIds: [...card.labels, ...(card.step?.split(",") ?? [])].map((name) => this.#labelId(name)),
     state: stateNamed(card.status),
+    attachments: (paging: Json) => connection(card.pullRequest ? [{ url: card.pullRequest }] : [], paging),
     history: (paging: Json) =>
-      connection(card.history.toReversed(), paging, ({ at, by, edit }) => ({
-        createdAt: iso(at),
-        actorId: by.id,
-        botActor: by.botActor,
-        toTitle: edit.title,
-        toStateId: stateNamed(edit.status)?.id,
-        updatedDescription: edit.description !== undefined,
-        descriptionUpdatedBy: edit.description === undefined ? null : [by],
-        addedLabelIds: edit.labels?.map((name) => this.#labelId(name)),
-      })),
+      connection(
+        card.history.filter(({ at }) => at - card.createdAt >= CREATION_MS).reverse(),
+        paging,
+        ({ at, by, edit }) => ({
+          createdAt: iso(at),
+          actorId: by.id,
+          botActor: by.botActor,
+          toTitle: edit.title,
+          toStateId: stateNamed(edit.status)?.id,
+          updatedDescription: edit.description !== undefined,
+          descriptionUpdatedBy: edit.description === undefined ? null : [by],
+          addedLabelIds: edit.labels?.map((name) => this.#labelId(name)),
+        }),
+      ),
   });
 
   #update(card: Card, input: Json): void {
@@ -159,6 +166,7 @@ export class FakeLinear extends Tracker {
         ([name, id]) =>
           input.addedLabelIds?.includes(id) || (had.includes(name) && !input.removedLabelIds?.includes(id)),
       );
+      card.labels = card.labels.filter((name) => !input.removedLabelIds?.includes(this.labels.get(name)));
       edit.step = kept.map(([name]) => name).join() || null;
     }
     this.edit(card, edit, PEOPLE.bridge);

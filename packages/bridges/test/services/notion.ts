@@ -5,6 +5,7 @@ import {
   type Edit,
   type Json,
   PEOPLE,
+  type Person,
   type Reply,
   reformat,
   STATUSES,
@@ -19,17 +20,37 @@ const GROUPS = ["To-do", "In progress", "Complete"].map((name, index) => ({
 
 const minute = (time: number): number => time - (time % 60_000);
 const iso = (time: number): string => new Date(minute(time)).toISOString();
-const error = (status: number, code: string, message: string): Reply => ({
+const error = (status: number, code: string, message: string, additional_data?: object): Reply => ({
   status,
-  body: { object: "error", status, code, message },
+  body: { object: "error", status, code, message, additional_data },
 });
-const richText = (text: string | null) =>
-  (text?.match(/.{1,2000}/gsu) ?? []).map((content) => ({
-    type: "text",
-    text: { content },
-    plain_text: content,
-    href: null,
-  }));
+
+/** In a card's text, `{{@Name}}` stands for a mention, `{{*words}}` for bold and `{{>address}}` for a link preview. */
+function richText(text: string | null) {
+  const parts = text?.split(/(\{\{.+?\}\})/) ?? [];
+  return parts.flatMap((part): Json[] => {
+    const [, sign, words = part] = /^\{\{([@*>])(.+)\}\}$/.exec(part) ?? [];
+    const common = { href: null, annotations: { bold: sign === "*", color: "default" } };
+    const user = Object.values(PEOPLE).find(({ name }) => name === words);
+    if (sign === "@") return [{ ...common, type: "mention", mention: { type: "user", user }, plain_text: `@${words}` }];
+    const mention = { type: "link_preview", link_preview: { url: words } };
+    if (sign === ">") return [{ ...common, type: "mention", mention, plain_text: words, href: words }];
+    const contents = words.match(/.{1,2000}/gsu) ?? [];
+    return contents.map((content) => ({ ...common, type: "text", text: { content }, plain_text: content }));
+  });
+}
+
+function pieceText({ text, mention, annotations }: Json): string {
+  if (text) return annotations?.bold ? `{{*${text.content}}}` : text.content;
+  const user = Object.values(PEOPLE).find(({ id }) => id === mention.user?.id);
+  return user ? `{{@${user.name}}}` : invalid("mention.user should be defined");
+}
+
+function dateEdit(value: Json): Edit {
+  if (!value?.end) return { start: null, due: value?.start ?? null };
+  if (Date.parse(value.end) < Date.parse(value.start)) invalid("A date's start must not be after its end.");
+  return { start: value.start, due: value.end };
+}
 
 function invalid(message: string): never {
   throw error(400, "validation_error", message);
@@ -41,7 +62,7 @@ function notFound(): never {
 
 function plainText(pieces: Json[]): string {
   if (pieces.length > 100) invalid("rich_text.length should be ≤ 100");
-  const contents: string[] = pieces.map(({ text }) => text.content);
+  const contents: string[] = pieces.map(pieceText);
   if (contents.some(({ length }) => length > 2000)) invalid("text.content.length should be ≤ 2000");
   // Half a character does not survive storage.
   return contents.map((content) => Buffer.from(content).toString()).join("");
@@ -84,6 +105,12 @@ export class FakeNotion extends Tracker {
   readonly service = "notion";
   /** The most that one query gives. */
   mostResults = 10_000;
+  /** A free workspace that has used up its blocks. */
+  isFull = false;
+  /** Capabilities that the connection was not given. */
+  lacks: ("read users" | "insert comments")[] = [];
+  /** Whom the token's edits are credited to. */
+  writer = PEOPLE.bridge;
   readonly properties: Record<string, Property> = {
     Name: { id: "title", type: "title", field: "title" },
     ID: { id: "n%3Au", type: "unique_id" },
@@ -122,6 +149,9 @@ export class FakeNotion extends Tracker {
   protected async answer({ method, url, headers, body }: Call): Promise<Reply> {
     if (headers.authorization !== `Bearer ${this.token}`) return error(401, "unauthorized", "API token is invalid.");
     if (!headers["notion-version"]) return error(400, "missing_version", "Notion-Version header failed validation.");
+    // Later versions have another Markdown, and other lists.
+    if (!["2025-09-03", "2026-03-11"].includes(String(headers["notion-version"])))
+      return error(400, "validation_error", "This server does not speak that version.");
     const [, , kind, id = "", rest] = url.pathname.split("/");
     const route = this.#routes[[method, kind, id && ":id", rest].filter(Boolean).join(" ")];
     if (!route) return error(400, "invalid_request_url", "Invalid request URL.");
@@ -132,6 +162,18 @@ export class FakeNotion extends Tracker {
       return thrown as Reply;
     }
   }
+
+  #require(capability: FakeNotion["lacks"][number]): void {
+    if (this.lacks.includes(capability))
+      throw error(403, "restricted_resource", "Insufficient permissions for this endpoint.");
+  }
+
+  #requireBlocks(): void {
+    const message = "This workspace has used all of its free blocks.";
+    if (this.isFull) throw error(403, "restricted_resource", message, { block_limit: "block_creation" });
+  }
+
+  #user = ({ id, name, email }: Person) => ({ object: "user", id, name, type: "person", person: { email } });
 
   #card(id: string): Card {
     return (this.shared && this.cards.get(id)) || notFound();
@@ -157,7 +199,7 @@ export class FakeNotion extends Tracker {
     if (type === "status") return OPTIONS.find(({ name }) => name === value);
     if (type === "select") return value ? { id: value, name: value } : null;
     if (type === "multi_select") return value.map((name: string) => ({ name }));
-    if (type === "date") return value && { start: value, end: null };
+    if (type === "date") return value && { start: card.start ?? value, end: card.start && value, time_zone: null };
     return type === "url" ? value || null : richText(value);
   }
 
@@ -189,7 +231,7 @@ export class FakeNotion extends Tracker {
       if (type === "status")
         edit[field] = (OPTIONS.find(({ id }) => id === value.id) ?? invalid("No such status.")).name;
       else if (type === "select") edit[field] = value?.name ?? "";
-      else if (type === "date") edit[field] = value?.start ?? null;
+      else if (type === "date") Object.assign(edit, dateEdit(value));
       else edit[field] = type === "url" ? value : plainText(value) || (field === "step" ? null : "");
     }
     return edit;
@@ -205,14 +247,14 @@ export class FakeNotion extends Tracker {
 
   #routes: Record<string, (id: string, given: Json) => unknown> = {
     "POST search": (_, paging) => list(this.shared ? Object.values(this.sources) : [], paging, this.#source),
-    "GET users": (_, paging) =>
-      list(Object.values(PEOPLE), paging, ({ id, name, email }) => ({
-        object: "user",
-        id,
-        name,
-        type: "person",
-        person: { email },
-      })),
+    "GET users": (_, paging) => {
+      this.#require("read users");
+      return list([PEOPLE.planner, PEOPLE.bridge], paging, this.#user);
+    },
+    "GET users :id": (id) => {
+      this.#require("read users");
+      return this.#user(Object.values(PEOPLE).find((person) => person.id === id) ?? notFound());
+    },
     "GET data_sources :id": (id) => this.#source(id),
     "PATCH data_sources :id": (id, { properties }) => {
       for (const [name, config] of Object.entries<object>(properties))
@@ -230,30 +272,40 @@ export class FakeNotion extends Tracker {
         ? { ...page, request_status: { type: "incomplete", incomplete_reason: "query_result_limit_reached" } }
         : page;
     },
-    "POST pages": (_, { parent, properties }) =>
-      this.#page(
-        this.add({ source: parent.data_source_id, status: "Todo", ...this.#editOf(properties) }, PEOPLE.bridge),
-      ),
+    "POST pages": (_, { parent, properties }) => {
+      this.#requireBlocks();
+      const given = { source: parent.data_source_id, status: "Todo", ...this.#editOf(properties) };
+      return this.#page(this.add(given, this.writer));
+    },
     "GET pages :id": (id) => this.#page(this.#card(id)),
     "PATCH pages :id": (id, { properties }) => {
-      this.edit(this.#editable(id), this.#editOf(properties), PEOPLE.bridge);
+      this.edit(this.#editable(id), this.#editOf(properties), this.writer);
       return this.#page(this.#card(id));
     },
     "GET pages :id markdown": (id) => this.#markdown(this.#card(id)),
     "PATCH pages :id markdown": (id, { replace_content }) => {
-      this.edit(this.#editable(id), { description: reformat(replace_content.new_str) }, PEOPLE.bridge);
+      this.#requireBlocks();
+      const children = this.#card(id).description.match(/^<(page|database) url="[^"]*"/gm) ?? [];
+      if (children.some((child) => !replace_content.new_str.includes(child)))
+        invalid("This operation would delete child pages or databases.");
+      this.edit(this.#editable(id), { description: reformat(replace_content.new_str) }, this.writer);
       return this.#markdown(this.#card(id));
     },
     "GET comments": (_, { block_id, ...paging }) =>
-      list(this.#card(block_id).comments, paging, ({ id, text, by, at }) => ({
-        object: "comment",
-        id,
-        created_time: iso(at),
-        created_by: { object: "user", id: by.id },
-        rich_text: richText(text),
-        display_name: { type: "user", resolved_name: by.name },
-      })),
+      list(
+        this.#card(block_id).comments.filter(({ resolved }) => !resolved),
+        paging,
+        ({ id, text, by, at }) => ({
+          object: "comment",
+          id,
+          created_time: iso(at),
+          created_by: { object: "user", id: by.id },
+          rich_text: richText(text),
+          display_name: { type: "user", resolved_name: by.name },
+        }),
+      ),
     "POST comments": (_, { parent, rich_text }) => {
+      this.#require("insert comments");
       this.say(this.#editable(parent.page_id), plainText(rich_text), PEOPLE.bridge);
       return { object: "comment", id: randomUUID() };
     },

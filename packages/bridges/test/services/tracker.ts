@@ -19,6 +19,8 @@ export interface Edit {
   status?: string;
   priority?: string;
   due?: string | null;
+  /** Makes a Notion date a range, which ends at `due`. */
+  start?: string | null;
   labels?: string[];
   step?: string | null;
   pullRequest?: string;
@@ -34,7 +36,7 @@ export interface Card extends Required<Edit> {
   updatedAt: number;
   archivedAt: number | null;
   history: { at: number; by: Person; edit: Edit }[];
-  comments: { id: string; text: string; by: Person; at: number }[];
+  comments: { id: string; text: string; by: Person; at: number; resolved?: boolean }[];
 }
 
 export interface Call {
@@ -109,8 +111,18 @@ export abstract class Tracker {
   }
 
   add(given: Edit & Partial<Pick<Card, "id" | "source">>, creator = PEOPLE.planner): Card {
-    const blank = { title: "", description: "", status: "Todo", priority: "", due: null, labels: [], step: null };
-    const times = { createdAt: this.now(), updatedAt: this.now(), archivedAt: null };
+    const blank = {
+      title: "",
+      description: "",
+      status: "Todo",
+      priority: "",
+      due: null,
+      start: null,
+      labels: [],
+      step: null,
+    };
+    const now = this.now();
+    const times = { createdAt: now, updatedAt: now, archivedAt: null };
     const own = { id: randomUUID(), number: ++this.#count, source: this.sources.ENG, pullRequest: "", mark: "" };
     const card: Card = { ...blank, ...times, ...own, creator, history: [], comments: [], ...given };
     this.cards.set(card.id, card);
@@ -120,8 +132,9 @@ export abstract class Tracker {
   #count = 0;
 
   edit(card: Card, edit: Edit, by = PEOPLE.planner): void {
-    Object.assign(card, edit, { updatedAt: this.now() });
-    card.history.push({ at: this.now(), by, edit });
+    const at = Math.max(this.now(), card.updatedAt + 1);
+    Object.assign(card, edit, { updatedAt: at });
+    card.history.push({ at, by, edit });
   }
 
   /** Neither this nor archiving changes the card's own time. */

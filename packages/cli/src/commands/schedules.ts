@@ -1,7 +1,8 @@
 import { displayId, PRIORITIES } from "@openmates/host";
 import type { Cli } from "../core/cli.ts";
-import { fromOperations, type OutputOf } from "../core/command.ts";
+import { fromOperations, type OutputOf, type Values } from "../core/command.ts";
 import { approving, shortHash } from "../input/approval.ts";
+import { readSecret, secretFile } from "../input/secrets.ts";
 import { block, line } from "../terminal/exact.ts";
 import { table } from "../terminal/table.ts";
 import { details, paragraphs, plural } from "../terminal/text.ts";
@@ -53,25 +54,40 @@ function scheduleText(schedule: Schedule, cli: Cli): string {
   ]);
 }
 
-function savedText({ schedule, webhook }: OutputOf<"schedules.create">, cli: Cli): string {
+function savedText({ schedule, webhook }: OutputOf<"schedules.create">, cli: Cli, { secretFile }: Values): string {
   const text = scheduleText(schedule, cli);
-  if (!webhook) return text;
+  if (!webhook && !secretFile) return text;
   const consent = `A run asks before a delivery's body reaches its agent. To stop that: ${cli.command("runner.trust", { origin: "webhook" })}`;
+  if (!webhook)
+    return paragraphs(text, "It takes deliveries that are signed with the sender's secret.", schedule.runs && consent);
+  const theirs = `If the sender issues its own: ${cli.command("schedules.rotate", { id: schedule.schedule_id, secret: null })}`;
   const secret = `Its secret, which is not shown again:\n  ${webhook.secret}`;
-  return paragraphs(text, secret, `To try it:\n  ${line(webhook.curl)}`, schedule.runs && consent);
+  return paragraphs(text, secret, `To try it:\n  ${line(webhook.curl)}`, theirs, schedule.runs && consent);
+}
+
+/** A flag's value would show in the list of processes and in the shell's history. */
+function secretFromFile(name: "schedules.create" | "schedules.rotate") {
+  return {
+    hidden: ["secret"],
+    placeholders: { secret: "--secret-file -" },
+    fields: () => ({ secretFile: secretFile("the signing secret that the webhook's sender issued") }),
+    run: async ({ secretFile: file, ...values }: Values, cli: Cli) =>
+      cli.call(name, { ...values, secret: await readSecret(cli, file, "The sender's secret (not shown)") }),
+  };
 }
 
 export const scheduleCommands = fromOperations({
   "schedules.create": {
+    ...secretFromFile("schedules.create"),
     args: ["title"],
     examples: [
       'schedules create "Water the plants" --every weekly --on monday --at 9am --assign user',
       'schedules create "Update dependencies" --cron "0 3 1 * *" --zone Europe/Berlin --agent codex',
       'schedules create "Triage the alert" --webhook --skill fix-bug',
     ],
-    print(saved, cli) {
+    print(saved, cli, values) {
       const runner = `Its tasks are made while a runner is up: ${cli.command("runner.start")}`;
-      return paragraphs(savedText(saved, cli), saved.schedule.runs && runner);
+      return paragraphs(savedText(saved, cli, values), saved.schedule.runs && runner);
     },
   },
   "schedules.edit": { examples: ['schedules edit "Water the plants" --at 18:00'], print: savedText },
@@ -94,7 +110,11 @@ export const scheduleCommands = fromOperations({
   "schedules.show": { print: ({ schedule }, cli) => scheduleText(schedule, cli) },
   "schedules.pause": { print: ({ schedule }) => `Paused ${line(schedule.title)}.` },
   "schedules.resume": { print: savedText },
-  "schedules.rotate": { print: savedText },
+  "schedules.rotate": {
+    ...secretFromFile("schedules.rotate"),
+    examples: ['schedules rotate "Triage the alert" --secret-file -'],
+    print: savedText,
+  },
   "schedules.run": {
     print: ({ occurrence: made }, cli) =>
       `Created ${displayId(made)}.${made.run_state ? ` Its run is queued on this computer. With no runner up: ${cli.command("tasks.run", { id: displayId(made) })}` : ""}`,

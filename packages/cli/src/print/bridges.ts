@@ -9,7 +9,7 @@ type Synced = OutputOf<"bridges.sync">;
 
 const none = (cli: Cli): string =>
   `This computer has no bridge. Add one with: ${cli.command("bridges.add", { service: "linear" })}`;
-const COLOURS = { new: "dim", ok: "green", troubled: "yellow", failing: "red" } as const;
+const COLOURS = { new: "dim", ok: "green", troubled: "yellow", failing: "red", resting: "dim" } as const;
 
 const lastSync = ({ last_sync_at }: Bridge): string => (last_sync_at ? localTime(last_sync_at) : "never");
 const problemLines = ({ problems }: Pick<Bridge, "problems">): string[] =>
@@ -61,6 +61,7 @@ export async function listText({ bridges }: { bridges: Bridge[] }, cli: Cli): Pr
 
 export function syncText({ bridges, dry_run }: Synced, cli: Cli): string {
   const { out } = cli;
+  if (bridges.length === 0) return "Every bridge rests, because its project is archived. Name one to sync it.";
   const counts = (noun: string, { created, updated, comments }: Synced["bridges"][number]["pulled"]): string =>
     `${plural(created, `new ${noun}`)}, ${updated} updated, ${plural(comments, "comment")}`;
   return bridges

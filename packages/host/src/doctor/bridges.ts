@@ -5,9 +5,10 @@ import { type Finding, finding } from "./check.ts";
 
 export async function checkBridges(session: Session): Promise<Finding[]> {
   const { bridges } = await describeBridges(session, undefined, runnerLink);
-  return bridges.map(({ name, service, source, error, problems, running, last_sync_at }) => {
+  return bridges.map(({ name, service, source, health, error, problems, running, last_sync_at }) => {
     const title = `bridge ${name}`;
     const [problem] = problems;
+    if (health === "resting") return finding(title, "ok", "It rests while its project is archived.");
     if (error)
       return finding(title, "fault", error.message, error.next ? error : suggest("Then run", "bridges.sync", { name }));
     if (problem) {

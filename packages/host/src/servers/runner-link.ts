@@ -10,7 +10,7 @@ import type { RunnerHooks, Step } from "@openmates/bridges";
 import { editIntents } from "@openmates/sdk";
 
 /** A queued run has none, or a first sync would write to every card. */
-const PHASES: Partial<Record<RunState, string>> = {
+const PHASES: Partial<Record<RunState, Step["phase"]>> = {
   needs_approval: "Needs approval",
   connecting: "Working",
   running: "Working",

@@ -70,17 +70,16 @@ export class Hooks {
   /** Seals a delivery before anything is stored. It is on the disk once this resolves. */
   async deliver({ project, hook, log, key }: OpenHook, delivery: Omit<Delivery, "receivedAt">): Promise<void> {
     const { database, now } = this.#context;
+    const { sealDelivery, timestampOf } = await import("@openmates/protocol/deliveries");
     // A runner would drop it. If it is this clock that is wrong, the sender must know to try again.
-    const { "webhook-signature": signature, "webhook-timestamp": time } = delivery.headers;
-    if (signature && Math.abs(Number(time) - now()) > MOST_SKEW_SECONDS)
-      fail("UNAUTHORIZED", "The Webhook-Timestamp is more than 5 minutes from the relay's clock.");
+    if (Math.abs(Number(timestampOf(delivery.headers)) - now()) > MOST_SKEW_SECONDS)
+      fail("UNAUTHORIZED", "The delivery's timestamp is more than 5 minutes from the relay's clock.");
     const held = await database.query<{ hook: string }>("SELECT hook FROM deliveries WHERE log = ?1", log);
     if (
       held.length >= HOOK_LIMITS.heldPerProject ||
       held.filter((other) => other.hook === hook).length >= HOOK_LIMITS.heldPerHook
     )
       fail("RATE_LIMITED", "Too many deliveries are waiting. Try again later.");
-    const { sealDelivery } = await import("@openmates/protocol/deliveries");
     const sealed = await sealDelivery(key, project, hook, { ...delivery, receivedAt: now() });
     const values = [log, hook, now() + HOOK_LIMITS.heldSeconds, sealed];
     await database.transaction(async (sql) =>

@@ -106,7 +106,7 @@ export function createApp(options: AppOptions): Hono<{ Bindings: HttpBindings }>
   app.post("/v1/logs/:project{[0-9a-f]{64}}/hooks/:hook{[0-9a-f]{32}}", async ({ req, env, json }) => {
     const { project, hook } = req.param() as { project: string; hook: string };
     const started = performance.now();
-    const reply = await receive(env.incoming, project, hook).then(() => json({ status: "held" }, 202), replyTo);
+    const reply = await receive(env.incoming, project, hook).then(({ body, status }) => json(body, status), replyTo);
     metrics.record("deliver", reply.status, performance.now() - started);
     return reply;
   });

@@ -16,7 +16,7 @@ import { NeedsComputer } from "../ui/needs-computer.tsx";
 import { Button, Callout, Empty, More, Problem, Section } from "../ui/parts.tsx";
 import { taskPath } from "../ui/vocabulary.ts";
 import { askSchedule, timingOf, workerOf } from "./schedule-form.tsx";
-import { Receivers, showSecret, waitingText } from "./webhook.tsx";
+import { Receivers, replaceSecret, waitingText } from "./webhook.tsx";
 
 const FIRST_ROWS = 100;
 /** Deliveries wait outside the log, and runners die there, so no change announces either. */
@@ -30,12 +30,6 @@ const mayChange = ({ webhook_url }: Schedule): boolean => canWrite.value && (!we
 async function runNow({ schedule_id: id }: Schedule): Promise<void> {
   const made = await act("schedules.run", { id });
   if (made) showDone(`Created ${displayId(made.occurrence)}.`);
-}
-
-async function rotate({ schedule_id: id }: Schedule): Promise<void> {
-  const text = "Deliveries that are signed with the old one start nothing from then on.";
-  const saved = (await confirmLoss("Replace the secret?", text)) && (await act("schedules.rotate", { id }));
-  if (saved) void showSecret(saved);
 }
 
 async function remove({ schedule_id: id, title }: Schedule): Promise<unknown> {
@@ -75,7 +69,7 @@ function Details({ id, hash, close }: { id: string; hash: string; close(): void 
       <Button class="ghost" onClick={async () => (await remove(schedule)) && close()}>
         Delete
       </Button>
-      {schedule.webhook_url && <Button onClick={() => rotate(schedule)}>New secret</Button>}
+      {schedule.webhook_url && <Button onClick={() => replaceSecret(schedule)}>New secret</Button>}
       <Button onClick={() => askSchedule(schedule)}>Edit</Button>
       <Button onClick={() => runNow(schedule)}>Run now</Button>
     </>

@@ -2,8 +2,10 @@ import type { Schedule, ScheduleResult } from "@openmates/automation/types";
 import { Copy } from "lucide-preact";
 import type { JSX } from "preact";
 import { thisDevice } from "../data/connection.ts";
+import { act } from "../data/query.ts";
 import { copy } from "../data/toasts.ts";
-import { DialogBody, openDialog } from "../ui/dialog.tsx";
+import { askForm, DialogBody, openDialog } from "../ui/dialog.tsx";
+import { Input } from "../ui/form.tsx";
 import { Button, Note } from "../ui/parts.tsx";
 
 export function waitingText({ waiting }: Schedule): string | undefined {
@@ -26,12 +28,29 @@ export function Receivers({ schedule }: { schedule: Schedule }): JSX.Element {
   );
 }
 
+export async function replaceSecret({ schedule_id: id }: Schedule): Promise<void> {
+  const form = {
+    title: "Replace the secret?",
+    text: "Deliveries that are signed with the old one start nothing from then on.",
+    fields: (
+      <Input label="The sender's secret, if it issues its own" name="secret" type="password" autocomplete="off" />
+    ),
+    action: "Replace",
+    danger: true,
+  };
+  const saved = await askForm(form, ({ secret }) => act("schedules.rotate", { id, secret: secret || undefined }));
+  if (saved) void showSecret(saved);
+}
+
 export function showSecret({ schedule, webhook }: ScheduleResult): Promise<unknown> | undefined {
   if (!webhook) return undefined;
   const parts = { URL: webhook.url, secret: webhook.secret, "test command": webhook.curl };
   return openDialog({ label: "The webhook" }, (close) => (
     <DialogBody title="The webhook" close={close} closeLabel="Done">
-      <p class="muted">Give the sender its URL and secret. The secret is not shown again.</p>
+      <p class="muted">
+        Give the sender its URL and secret. The secret is not shown again. If the sender issues its own, enter that
+        under New secret.
+      </p>
       <Receivers schedule={schedule} />
       {Object.entries(parts).map(([name, text]) => (
         <div key={name} class="stack">

@@ -15,6 +15,7 @@ const POLL_MS = 5000;
 const MOST_PROBLEMS = 50;
 
 function stateOf({ health, running, problems }: BridgeInfo): [tone: string, text: string] {
+  if (health === "resting") return ["", "Resting while archived"];
   if (health === "failing") return ["bad", "Failing"];
   if (health === "troubled") return ["warn", `${counted(problems.length, "card")} out of step`];
   if (!running) return ["", "Not running"];
@@ -57,7 +58,7 @@ function Bridge(bridge: BridgeInfo): JSX.Element {
             </strong>
             <span class="muted">
               {last_sync_at ? `Synced ${ago(last_sync_at)}` : "Not synced yet"}
-              {!running && (
+              {!running && bridge.health !== "resting" && (
                 <>
                   . To keep it in step, run: <Command name="runner.start" />
                 </>
