@@ -122,6 +122,32 @@ test("undo leaves a value that another has set again", async () => {
   await expect(tasks.undo()).rejects.toThrow("TASK-1 (priority)");
 });
 
+test("a card's place is undone and restored whole, or not at all", async () => {
+  const { tasks, asCodex } = await board();
+  const order = async () => (await tasks.ready()).tasks.map(({ title }) => title);
+  for (const [title, due] of Object.entries({ a: "2001-01-01", b: "2002-01-01", c: "2003-01-01" }))
+    await tasks.create({ title, due });
+  await tasks.reorder("2", { before: "1" });
+  await tasks.reorder("3", { after: "2" });
+  await asCodex("tasks.reorder", { id: "3", before: "2" });
+
+  await expect(tasks.undo()).rejects.toThrow("TASK-3 (position)");
+  expect(await order()).toEqual(["c", "b", "a"]);
+  await tasks.restore("2", { toVersion: 1, only: "position" });
+  expect(await order()).toEqual(["c", "a", "b"]);
+});
+
+test("undoing one write leaves what its author has done elsewhere since", async () => {
+  const { tasks, session } = await board();
+  let write = "";
+  await callOperation(session, sdkOperations["tasks.create"], { title: "a" }, { onWrite: ({ id }) => (write = id) });
+  await tasks.done("1");
+
+  await expect(tasks.undo({ write })).rejects.toThrow("TASK-1 (status)");
+  await tasks.undo();
+  expect((await tasks.undo({ write })).tasks).toMatchObject([{ status: "cancelled" }]);
+});
+
 test("undo does not pass over a comment or a deletion, unless a task is named", async () => {
   const { tasks } = await board();
   await tasks.create({ title: "a" });

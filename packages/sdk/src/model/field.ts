@@ -43,8 +43,8 @@ export interface Field<Value = never> {
   merge: "replace" | "set" | "checklist" | "lines" | "keys";
   /** What can take it back: `restore` and `undo`, only `undo`, or neither. */
   revert: "restore" | "undo" | "never";
-  /** Undo leaves it alone if someone else has changed the status since. */
-  followsStatus?: true;
+  /** The field that it is a part of. It is restored with that, and undo leaves it alone if that has changed since. */
+  follows?: "status" | "position";
   /** `none` if its schema admits no free text, and `withheld` if no task that an agent is given holds it. */
   text: FreeText<Value> | "none" | "withheld";
 }

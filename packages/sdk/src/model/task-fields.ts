@@ -118,12 +118,13 @@ export const CARD_FIELDS = {
   sortDue: cardField(() => z.optional(z.union([instant().check(z.gte(0)), z.enum(["none"])])), {
     name: null,
     label: "place",
+    follows: "position",
     moves: false,
   }),
   blocked: cardField(() => z.optional(z.looseObject({ code: line(), text: z.nullable(page()) })), {
     name: "blocked_reason",
     label: "block reason",
-    followsStatus: true,
+    follows: "status",
     text: { role: "state", words: ({ code, text }) => `${code}: ${text ?? ""}` },
   }),
   /** An `imported` link is shown, but neither resumed nor acted through until `connect` has verified it. */
@@ -162,7 +163,7 @@ export const CARD_FIELDS = {
     ...EXTERNAL,
     name: null,
     label: "claim",
-    followsStatus: true,
+    follows: "status",
     moves: false,
     text: "withheld",
   }),

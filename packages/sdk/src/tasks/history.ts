@@ -127,8 +127,8 @@ function restorable(names: string[] | undefined): Set<string> {
   const unknown = names?.find((name) => !known.includes(name));
   if (unknown !== undefined)
     fail("USAGE", `"${unknown}" cannot be restored. Choose from ${known.join(", ")}.`, { field: "only" });
-  const isChosen = ({ name, followsStatus }: Field): boolean =>
-    !names || names.includes(name ?? "") || (!!followsStatus && names.includes("status"));
+  const isChosen = ({ name, follows }: Field): boolean =>
+    !names || names.some((own) => own === name || own === follows);
   return new Set(all.filter(([, field]) => isChosen(field)).map(([key]) => key));
 }
 

@@ -173,18 +173,17 @@ async function reversal(
   ai: Caller | undefined,
 ): Promise<{ edit: TaskEdit; kept: string[]; lostAssignee?: boolean }> {
   const { before, after, now, theirs } = await statesAround(view, task.id, versions, ai);
+  const later = new Set([...theirs, ...changedFields(after, now).filter((field) => fieldOf(field).revert !== "never")]);
   // Undo erases nothing, so a task that should not have been made is cancelled.
-  if (before.status === null)
-    return theirs.size ? { edit: {}, kept: [...theirs] } : { edit: { status: "cancelled" }, kept: [] };
-  const differs = new Set(changedFields(after, now));
+  if (before.status === null) return { edit: later.size > 0 ? {} : { status: "cancelled" }, kept: [...later] };
   const edit: TaskEdit = {};
   const set: Values = {};
   const kept: string[] = [];
   let lostAssignee = false;
   for (const field of changedFields(before, after)) {
-    const { revert, merge, followsStatus } = fieldOf(field);
+    const { revert, merge, follows = field } = fieldOf(field);
     if (revert === "never") continue;
-    const overwritten = theirs.has(field) || differs.has(field) || (followsStatus && theirs.has("status"));
+    const overwritten = later.has(field) || later.has(follows);
     // A field that merges is taken back item by item, so a later edit does not hold back all of it.
     if (overwritten && merge === "replace") kept.push(field);
     else if (field === "status") edit.status = before.status;
@@ -198,10 +197,10 @@ async function reversal(
       edit.description = { from: now.description, to: text };
       if (collided) kept.push(field);
     } else if (field === "metadata") {
-      const later = metadataPatch(after.metadata, now.metadata) ?? {};
+      const since = metadataPatch(after.metadata, now.metadata) ?? {};
       const back = Object.entries(metadataPatch(after.metadata, before.metadata) ?? {});
-      edit.metadata = Object.fromEntries(back.filter(([key]) => !Object.hasOwn(later, key)));
-      if (back.some(([key]) => Object.hasOwn(later, key))) kept.push(field);
+      edit.metadata = Object.fromEntries(back.filter(([key]) => !Object.hasOwn(since, key)));
+      if (back.some(([key]) => Object.hasOwn(since, key))) kept.push(field);
     } else set[field] = fieldValue(before, field);
   }
   return { edit: { ...edit, set: mergePatch(after.card, set, now.card).set }, kept, lostAssignee };
