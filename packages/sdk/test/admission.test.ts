@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { pair, said, sharingDevice, testTeam } from "../../../test/support/team.ts";
+import { testDevice } from "../../../test/support/devices.ts";
+import { admit, pair, said, sharingDevice, TEST_RELAY_URL, testTeam } from "../../../test/support/team.ts";
 
 /** Reads the roster in a way that admits nobody. */
 async function roster({ session }) {
@@ -184,4 +185,17 @@ describe("an invitation to be an owner", () => {
     });
     expect(await roster(team.alice)).toBe(3);
   });
+});
+
+test("an invited member's account goes to the team's relay only once they agree", async () => {
+  const { alice, relay } = await testTeam({ alice: "owner" });
+  const bob = await testDevice(relay);
+  await admit(alice, bob);
+  const home = async () => (await bob.session.catalog()).relay.url;
+
+  await expect(bob.client.devices.pair()).rejects.toThrow("so do the projects that you start later");
+  expect(await home()).toBe("embedded");
+  await bob.client.devices.pair({ confirm: true });
+  expect(await home()).toBe(TEST_RELAY_URL);
+  expect(await bob.client.devices.pair()).toHaveProperty("code");
 });

@@ -2,7 +2,6 @@ import { createHmac } from "node:crypto";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { heldReply, startModelServer } from "../../../test/support/agents/index.ts";
 import { lacksChromium } from "../../../test/support/chromium.ts";
-import { pair } from "../../../test/support/team.ts";
 import { scriptedComputer } from "../../runner/test/scripted-computer.ts";
 import { audit, eventually, invite, openBoard, person, share } from "./support.ts";
 
@@ -218,7 +217,12 @@ describe.skipIf(lacksChromium())("the board says only what is so", { timeout: 12
     await share(alice);
     await alice.client.tasks.create({ title: "Shared" });
     const bob = await invite(alice, "Bob");
-    await pair(bob, "laptop", laptop);
+    const his = await openBoard(bob, "project/devices");
+    await his.click("Add a device");
+    await his.sees("so do the projects that you start later");
+    await his.click("Put it there");
+    const command = await his.page.locator("dialog pre.code").innerText();
+    await laptop.client.login(command.split(" ").at(-1), { name: "laptop", wait: true });
     const board = await openBoard(laptop, "project/devices");
     await board.button("Add a device").waitFor();
     await bob.client.devices.remove("laptop");

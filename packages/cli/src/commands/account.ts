@@ -107,7 +107,12 @@ export const accountCommands = fromOperations({
   "devices.pair": {
     examples: ["devices pair", "devices pair --projects website --projects notes"],
     async run(values, cli) {
-      const pairing = await cli.call("devices.pair", values);
+      const pairing = await cli.call("devices.pair", values).catch(async (error) => {
+        if (error.field !== "confirm" || !cli.interactive) throw error;
+        cli.notify({ kind: "info", message: error.message });
+        if (!(await cli.confirm("Put your account there?"))) fail("USAGE", "Nothing was changed.");
+        return cli.call("devices.pair", { ...values, confirm: true });
+      });
       if (!cli.interactive) return pairing;
       cli.print(await pairingText(pairing, cli));
       waiting(cli, "Waiting for it.");

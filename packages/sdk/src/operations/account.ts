@@ -132,11 +132,14 @@ export const accountOperations = {
     input: () => ({
       projects: optional(several(z.string()), "A project that the link opens (default: the current one)"),
       appUrl: optional(z.string(), "The app's address for the link (default: the projects' setting)"),
+      confirm: flag(
+        "If your account is only on this computer, put it on the relay of the projects that you have joined",
+      ),
     }),
-    async run(input, { session }): Promise<NewPairing> {
+    async run({ confirm, ...input }, { session }): Promise<NewPairing> {
       requireOwnAccount(session);
       const { invite, requireSharedRelay, PAIRING_SECONDS } = await import("../joining/invitations.ts");
-      await (await import("../upkeep/use-relay.ts")).followProjects(session);
+      await (await import("../upkeep/use-relay.ts")).followProjects(session, confirm);
       const catalog = await session.catalog();
       requireSharedRelay((catalog.accountLog ?? catalog).relay.url === EMBEDDED, "Your account");
       const log = await (await accountLog()).ensureAccountLog(session);

@@ -1,4 +1,4 @@
-import { hasCode, RULES_VERSION, type Transport } from "@openmates/protocol";
+import { fail, hasCode, RULES_VERSION, retryWith, type Transport } from "@openmates/protocol";
 import { findAccountLog } from "../account/account-log.ts";
 import { dropEmptyDefault } from "../account/fetch-log.ts";
 import { planProject } from "../account/founding.ts";
@@ -56,12 +56,22 @@ async function fitTo(target: Transport, logs: Project[]): Promise<Project[]> {
   return fitted;
 }
 
-/** An account that has only ever joined projects, all on one relay, goes there too once it needs one. */
-export async function followProjects(session: Session): Promise<void> {
+/**
+ * An account that has only ever joined projects, all on one relay, may go there too once it needs one. Someone else
+ * runs that relay, so its owner must `confirm`.
+ */
+export async function followProjects(session: Session, confirm?: boolean): Promise<void> {
   const { accountLog, relay, projects } = await session.attend();
   const shared = projects[0]?.relay;
   if ((accountLog?.relay ?? relay).url !== EMBEDDED || !shared || shared.url === EMBEDDED) return;
   if (projects.some((project) => project.relay.url !== shared.url)) return;
+  if (!confirm) {
+    const message =
+      `To add a device, your account must be on a relay, and your projects are on ${shared.url}. ` +
+      "If it goes there, so do the projects that you start later. " +
+      "Whoever runs that relay cannot read them, but sees when you work on them, and can stop serving them.";
+    fail("NOT_CONFIGURED", message, { field: "confirm", ...retryWith("To put your account there", { confirm: true }) });
+  }
   await useRelay(session, [], shared, false);
   session.notify("info", `Your account is now on ${shared.url}, with your projects. New ones start there too.`);
 }

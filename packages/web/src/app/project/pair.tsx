@@ -1,12 +1,13 @@
-import type { DeviceInfo, ProjectInfo } from "@openmates/sdk";
+import type { DeviceInfo, ErrorData, ProjectInfo } from "@openmates/sdk";
 import type { JSX } from "preact";
 import { pairedBrowser } from "../../shared/paired.ts";
 import { commandFor } from "../data/advice.ts";
-import type { OutputOf } from "../data/connection.ts";
+import type { InputOf, OutputOf } from "../data/connection.ts";
 import { project, projects } from "../data/projects.ts";
 import { act, call } from "../data/query.ts";
 import { refresh } from "../data/revision.ts";
-import { askForm, type FormValues } from "../ui/dialog.tsx";
+import { showError } from "../data/toasts.ts";
+import { askForm, confirm, type FormValues } from "../ui/dialog.tsx";
 import { askToTrust } from "./browser-trust.tsx";
 import { showCode } from "./code.tsx";
 
@@ -39,12 +40,23 @@ function choices(offered: Candidate[], appUrl: string | null | undefined, chosen
 const warning = (appUrl: string | null | undefined): string =>
   `Whoever runs ${appUrl ? new URL(appUrl).host : "its page"} can read what you tick.`;
 
+/** Someone whose account is on no relay yet is asked before it goes to their team's. */
+async function requestCode(input: InputOf<"devices.pair">): Promise<OutputOf<"devices.pair"> | undefined> {
+  return call("devices.pair", input)
+    .catch(async (error: ErrorData) => {
+      if (error.field !== "confirm") return showError(error);
+      const question = { title: "Put your account on this relay?", text: error.message, action: "Put it there" };
+      return (await confirm(question)) ? requestCode({ ...input, confirm: true }) : undefined;
+    })
+    .finally(refresh);
+}
+
 /** Asks for a browser's projects first, if there is a choice. The dialog names the host, so ticking one trusts it. */
 async function makeCode(): Promise<OutputOf<"devices.pair"> | undefined> {
   const offered = await candidates();
   const current = offered.find(({ project_id }) => project_id === project.value?.project_id);
   const appUrl = current?.appUrl;
-  if (!appUrl || offered.length === 1) return act("devices.pair", {});
+  if (!appUrl || offered.length === 1) return requestCode({});
   const text = `A computer gets all your projects, and a phone or a browser only these. ${warning(appUrl)}`;
   const form = {
     title: "Add a device",
@@ -52,7 +64,7 @@ async function makeCode(): Promise<OutputOf<"devices.pair"> | undefined> {
     fields: choices(offered, appUrl, current.project_id),
     action: "Continue",
   };
-  return askForm(form, (ticked: FormValues) => act("devices.pair", { appUrl, projects: Object.keys(ticked) }));
+  return askForm(form, (ticked: FormValues) => requestCode({ appUrl, projects: Object.keys(ticked) }));
 }
 
 export async function pair(): Promise<void> {
