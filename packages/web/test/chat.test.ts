@@ -60,4 +60,30 @@ describe.skipIf(lacksChromium())("chat on the board", { timeout: 180_000 }, () =
     const [{ chat_id }] = (await chats.list()).chats;
     expect((await chats.show(chat_id)).turns).toMatchObject([{ state: "stopped" }]);
   });
+
+  test("work that a drop starts holds up no undo, and outlasts a reload", async () => {
+    const alice = await person();
+    const { tasks, assistant } = alice.client;
+    const model = await startModelServer();
+    onTestFinished(() => model.close());
+    await assistant.configure({ url: model.url, model: "scripted" });
+    await tasks.create({ title: "Notes", assign: "openmates" });
+    for (const [title, status] of Object.entries({ Busy: "in_progress", Other: "todo" }))
+      await tasks.create({ title, status });
+    const { page, card, choose, sees } = await openBoard(alice, "tasks");
+    const held = heldReply();
+    model.script(held.step);
+    await card("Notes").dragTo(card("Busy"));
+    await held.reached;
+
+    await card("Other").press("p");
+    await choose("Urgent");
+    await sees("Changed TASK-3.");
+    await page.keyboard.press("Control+z");
+    await sees("Undid the change to TASK-3.");
+    await page.reload();
+    await sees("Working", card("Notes"));
+    held.release({ tool: "submit_task", input: { message: "Drafted." } });
+    await eventually(() => tasks.show("1")).toMatchObject({ status: "awaiting_approval" });
+  });
 });

@@ -1,7 +1,7 @@
 import type { Operation, OperationTable } from "@openmates/sdk";
 
-/** They run OpenMates, whose work a reload must not undo. */
-const LASTING = ["chats.send", "tasks.start"];
+/** They may run OpenMates, whose work a reload must not undo. */
+const LASTING = ["chats.send", "tasks.reorder", "tasks.start"];
 
 /** A call ends when its page goes. In the table that this returns, the lasting ones end only with `closing`. */
 export function outlastingPages(operations: OperationTable, closing: AbortSignal): OperationTable {

@@ -1,4 +1,5 @@
 import type { OpenMatesError } from "@openmates/protocol/errors";
+import type { TaskWrite } from "@openmates/sdk";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { can, type InputOf, type Name, type OutputOf, request, type StreamOptions } from "./connection.ts";
 import { project } from "./projects.ts";
@@ -135,4 +136,17 @@ export function call<N extends Name>(name: N, input: InputOf<N>, options?: Strea
 /** Makes a change. A failure is shown to the user, and gives undefined. */
 export function act<N extends Name>(name: N, input: InputOf<N>): Promise<OutputOf<N> | undefined> {
   return call(name, input).catch(showError).finally(refresh);
+}
+
+/** As `act`, for a call that writes and then has OpenMates work. It answers at the write, so that nothing waits for that. */
+export function begin<N extends Name>(name: N, input: InputOf<N>): Promise<unknown> {
+  return withUndo(name, input, (onWrite) => {
+    return new Promise((resolve) => {
+      function written(write: TaskWrite): void {
+        onWrite(write);
+        resolve(write);
+      }
+      void request(name, inProject(input), { onWrite: written }).catch(showError).then(resolve).finally(refresh);
+    });
+  }).finally(refresh);
 }

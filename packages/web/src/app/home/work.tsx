@@ -6,7 +6,7 @@ import { can } from "../data/connection.ts";
 import { mayWriteIn } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
 import { refresh } from "../data/revision.ts";
-import { useIdleAssistant, useOpenRuns } from "../runs/progress.tsx";
+import { resumeAssistant, useIdleAssistant, useOpenRuns } from "../runs/progress.tsx";
 import { RunRow } from "../runs/row.tsx";
 import { Named } from "../ui/entry.tsx";
 import { Holder } from "../ui/marks.tsx";
@@ -150,7 +150,7 @@ function Remedy(at: { project: string; id: string }): JSX.Element | null {
   if (task?.assignee_identity === "openmates") {
     if (!can("assistant.show")) return <span class="muted">Start it on a computer</span>;
     return (
-      <Button class="small" label={`Start ${nameOf(task)}`} onClick={() => act("tasks.start", at)}>
+      <Button class="small" label={`Start ${nameOf(task)}`} onClick={() => resumeAssistant(task, at.project)}>
         Start
       </Button>
     );

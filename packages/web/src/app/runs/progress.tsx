@@ -2,9 +2,11 @@ import { isActive, stateName } from "@openmates/automation/states";
 import type { Run } from "@openmates/automation/types";
 import type { Inbox } from "@openmates/sdk";
 import type { JSX } from "preact";
-import { can } from "../data/connection.ts";
-import { canWrite } from "../data/projects.ts";
-import { act, call, useQuery } from "../data/query.ts";
+import { can, request } from "../data/connection.ts";
+import { canWrite, project as current } from "../data/projects.ts";
+import { begin, call, useQuery } from "../data/query.ts";
+import { refresh } from "../data/revision.ts";
+import { showError } from "../data/toasts.ts";
 import { inWords } from "../ui/format.ts";
 import { type Item, workingAgent } from "../ui/vocabulary.ts";
 import { RUN_POLL_MS } from "./watched.ts";
@@ -54,7 +56,11 @@ export function Progress({ task }: { task: Item }): JSX.Element | null {
   return isIdle(task) ? <span class="chip warn">Not running</span> : <span class="working">Working</span>;
 }
 
-/** Has OpenMates go on with a task, if it is its own. The call lasts as long as the work, so nothing waits for it. */
-export function resumeAssistant(task: Item): void {
-  if (isAssistants(task) && can("assistant.show")) void act("tasks.start", { id: task.task_id });
+/** Has OpenMates go on with a task, if it is its own. The call lasts as long as the work, so not even undo waits for it. */
+export function resumeAssistant(task: Item, project = current.value?.project_id): void {
+  if (!isAssistants(task) || !can("assistant.show")) return;
+  const at = { project, id: task.task_id };
+  if (task.status === "todo" || task.status === "failed") void begin("tasks.start", at);
+  // Taking work up again is no step of its own, and may write nothing.
+  else void request("tasks.start", at).catch(showError).finally(refresh);
 }

@@ -1,21 +1,25 @@
 import { CircleAlert, CirclePause, MessageCircleQuestion } from "lucide-preact";
 import type { JSX } from "preact";
 import { can } from "../data/connection.ts";
+import { clearOnceSent, draft } from "../data/drafts.ts";
 import { canWrite } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { resumeAssistant, useIdleAssistant } from "../runs/progress.tsx";
 import { askForm } from "../ui/dialog.tsx";
-import { TextArea } from "../ui/form.tsx";
+import { DraftArea } from "../ui/form.tsx";
 import { Callout } from "../ui/parts.tsx";
 import type { Item } from "../ui/vocabulary.ts";
 
 const hasAssistant = (): boolean => can("assistant.show");
 
 async function answer(task: Item): Promise<void> {
-  const fields = <TextArea label="Your answer" name="message" required />;
+  const kept = draft(`answer ${task.task_id}`);
+  const fields = <DraftArea kept={kept} label="Your answer" name="message" required />;
   const action = hasAssistant() ? "Answer and go on" : "Answer";
   const form = { title: "Answer OpenMates", text: task.blocked_reason, fields, action };
-  const sent = await askForm(form, ({ message }) => act("tasks.activity.add", { id: task.task_id, message }));
+  const sent = await askForm(form, ({ message }) =>
+    clearOnceSent(kept, act("tasks.activity.add", { id: task.task_id, message })),
+  );
   if (sent && hasAssistant()) resumeAssistant(task);
 }
 

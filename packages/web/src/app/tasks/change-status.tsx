@@ -3,12 +3,12 @@ import { signal } from "@preact/signals";
 import { CircleCheck, ListTree } from "lucide-preact";
 import type { InputOf } from "../data/connection.ts";
 import { clearOnceSent, draft } from "../data/drafts.ts";
-import { act, call } from "../data/query.ts";
+import { act, begin, call } from "../data/query.ts";
 import { revision } from "../data/revision.ts";
 import { showError } from "../data/toasts.ts";
 import { rewordUndo } from "../data/undo.ts";
 import { approve, reject } from "../review/verdict.tsx";
-import { beingWorkedOn } from "../runs/progress.tsx";
+import { beingWorkedOn, isAssistants } from "../runs/progress.tsx";
 import { askForm, confirm } from "../ui/dialog.tsx";
 import { DraftArea, Select } from "../ui/form.tsx";
 import { pick } from "../ui/picker.tsx";
@@ -93,13 +93,18 @@ export async function mayTakeOverSubtasks(tasks: Item[]): Promise<boolean> {
   return mayTakeOver([...under.values()].filter(({ status }) => status === "in_progress" || status === "blocked"));
 }
 
+/** Starting a task of OpenMates's lasts as long as its work does. */
+const senderFor = (tasks: Item[], status?: string) =>
+  status === "in_progress" && tasks.some(isAssistants) ? begin : act;
+
 /** Priority sorts first, so tasks that are put beside another take its priority. */
 async function put(
   tasks: Item[],
   { other, side }: Place,
   fields: Omit<InputOf<"tasks.reorder">, "id">,
 ): Promise<unknown> {
-  const moved = await act("tasks.reorder", { id: idsOf(tasks), [side]: other.task_id, takePriority: true, ...fields });
+  const send = senderFor(tasks, fields.status);
+  const moved = await send("tasks.reorder", { id: idsOf(tasks), [side]: other.task_id, takePriority: true, ...fields });
   if (moved && tasks.some(({ priority }) => priority !== other.priority))
     rewordUndo(`Moved ${namesOf(tasks)}, and changed the priority to ${PRIORITY_NAMES[other.priority]}.`);
   return moved;
@@ -158,6 +163,7 @@ export async function changeStatus(all: Item[], status: Status, place?: Place): 
   if (status === "blocked" && changes) return block(tasks, place);
   if (isClosed(status)) return close(tasks, status);
   if (place) return showAtOnce(tasks, status, put(tasks, place, changes ? { status } : {}), place);
-  const write = status === "in_progress" ? act("tasks.start", { id }) : act("tasks.edit", { id, status });
+  const write =
+    status === "in_progress" ? senderFor(tasks, status)("tasks.start", { id }) : act("tasks.edit", { id, status });
   return showAtOnce(tasks, status, write);
 }
