@@ -169,6 +169,8 @@ describe.skipIf(lacksChromium())("a slip on the board", () => {
     await first.click("Cancel");
     await first.click("Edit the description");
     await first.page.getByLabel("The description, in Markdown").fill("Quokka plan");
+    // A browser writes the text of any other field to its profile, to restore the tab or to suggest it again.
+    expect(await first.page.locator(":is(input, textarea):not([autocomplete=off])").count()).toBe(0);
     await first.click("Cancel");
     await first.click("Discard");
     await first.click("Undo");

@@ -29,7 +29,7 @@ function Planner({ task = "" }: { task?: string }): JSX.Element {
   return (
     <Section title="Split a task">
       <form class="inline-form" {...handlers}>
-        <Input label="Task" name="id" required defaultValue={task} placeholder="12" autocomplete="off" />
+        <Input label="Task" name="id" required defaultValue={task} placeholder="12" />
         <Submit busy={busy} label={busy ? "Planning…" : "Propose subtasks"} />
       </form>
       {proposal && (

@@ -13,7 +13,7 @@ const KEEP = "keep";
 export function editMilestone(milestone?: Milestone): Promise<Milestone | undefined> {
   const fields = (
     <>
-      <Input label="Name" name="name" defaultValue={milestone?.name} autocomplete="off" required />
+      <Input label="Name" name="name" defaultValue={milestone?.name} required />
       <Input label="Start date" name="start" type="date" defaultValue={milestone?.start_date ?? ""} />
       <Input label="Due date" name="due" type="date" defaultValue={milestone?.due_date ?? ""} />
       <TextArea label="Description" name="description" defaultValue={milestone?.description ?? ""} />

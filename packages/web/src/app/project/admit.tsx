@@ -6,7 +6,7 @@ import { Input } from "../ui/form.tsx";
 export function admit(inviteId: string, role: Role | null): Promise<unknown> {
   if (role !== "owner") return act("projects.admit", { code: inviteId });
   const text = "Once they have answered, their computer shows a short code. Ask them for it.";
-  const fields = <Input label="Their code" name="code" class="mono" required autocomplete="off" />;
+  const fields = <Input label="Their code" name="code" class="mono" required />;
   return askForm({ title: "Admit an owner", text, fields, action: "Admit" }, ({ code = "" }) =>
     act("projects.admit", { code }),
   );

@@ -15,7 +15,7 @@ const FIRST_LABELS = 100;
 const undoing = (): string => (inBrowser() ? "" : " “openmates tasks undo” takes this back.");
 
 async function rename(label: string): Promise<void> {
-  const fields = <Input label="Name" name="name" defaultValue={label} required autocomplete="off" />;
+  const fields = <Input label="Name" name="name" defaultValue={label} required />;
   const text = `It changes on every task and in every view. If the new name is in use, the two become one.${undoing()}`;
   const change = await askForm({ title: `Rename ${label}`, text, fields, action: "Rename" }, ({ name = "" }) =>
     act("labels.rename", { label, name }),

@@ -26,7 +26,7 @@ function rename(current: string): Promise<unknown> {
 
 function changeKey(current = ""): Promise<unknown> {
   const text = "Ids then read as WEB-12. Those with TASK or an earlier key keep working.";
-  const fields = <Input label="Key" name="key" defaultValue={current} placeholder="WEB" autocomplete="off" />;
+  const fields = <Input label="Key" name="key" defaultValue={current} placeholder="WEB" />;
   return askForm({ title: "Set the project's key", text, fields, action: "Save" }, ({ key }) =>
     call("projects.settings", { key: key?.trim() || "none" }),
   );

@@ -1,3 +1,4 @@
+import "./private-fields.ts";
 import { signal } from "@preact/signals";
 import { Compass, KeyRound, RefreshCw } from "lucide-preact";
 import type { ComponentType, JSX } from "preact";

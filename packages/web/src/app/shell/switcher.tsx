@@ -15,7 +15,7 @@ async function enter(projectId: string): Promise<void> {
 }
 
 async function createProject(): Promise<void> {
-  const fields = <Input label="Name" name="name" required autocomplete="off" />;
+  const fields = <Input label="Name" name="name" required />;
   const created = await askForm(
     { title: "New project", text: "A project has its own tasks, members and keys.", fields, action: "Create" },
     ({ name = "" }) => act("projects.create", { name }),

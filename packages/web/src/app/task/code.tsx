@@ -14,8 +14,8 @@ const changed = (typed = "", before: string | null): string | null | undefined =
 function editCode({ task_id: id, pull_request_url: url, git_branch: name }: Item): Promise<unknown> {
   const fields = (
     <>
-      <Input label="Pull request" name="pullRequest" type="url" defaultValue={url ?? ""} autocomplete="off" />
-      <Input label="Branch" name="branch" defaultValue={name ?? ""} autocomplete="off" />
+      <Input label="Pull request" name="pullRequest" type="url" defaultValue={url ?? ""} />
+      <Input label="Branch" name="branch" defaultValue={name ?? ""} />
     </>
   );
   return askForm<unknown>({ title: "Where the code is", fields, action: "Save" }, async (typed) => {

@@ -138,7 +138,6 @@ function NewTask({
         class="bare title"
         aria-label="Title"
         placeholder="What is to be done?"
-        autocomplete="off"
         required
         {...bind(title)}
       />

@@ -48,7 +48,7 @@ async function save(filter: Filter): Promise<void> {
   const order = { sort: params.value.get("sort") ?? undefined, reverse: params.value.has("reverse") || undefined };
   // The board's search takes in finished tasks.
   const all = filter.all || !!filter.search || undefined;
-  const fields = <Input label="Name" name="name" defaultValue={openView() ?? ""} required autocomplete="off" />;
+  const fields = <Input label="Name" name="name" defaultValue={openView() ?? ""} required />;
   const text = "Everyone in the project gets it. Dates in words stay relative, and “you” is whoever looks.";
   const saved = await askForm({ title: "Save the view", text, fields, action: "Save" }, async ({ name = "" }) =>
     (await mayTake(name).catch(showError)) ? act("views.save", { name, ...filter, all, ...order }) : undefined,

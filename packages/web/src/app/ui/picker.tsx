@@ -64,7 +64,6 @@ function Picker<Value>(props: PickerOptions<Value> & { close: Close<Value> }): J
         aria-controls={id}
         aria-activedescendant={active < 0 ? undefined : `${id}-${active}`}
         placeholder={isNarrow.value ? "Type…" : `${label}…`}
-        autocomplete="off"
         value={typed}
         onKeyDown={onKeyDown}
         onInput={({ currentTarget }) => {
