@@ -96,7 +96,12 @@ describe("commands", () => {
     expect(shownIn(page).flatMap(unknownIn)).toEqual([]);
   });
 
-  test("so does each in the examples that --help shows", () => {
+  test("their reference is what `npm run reference` writes", async () => {
+    const { commandReference } = await import("../packages/cli/src/help/reference.ts");
+    expect(read("docs/commands.md")).toBe(commandReference());
+  });
+
+  test("every command and flag exists in the examples that --help shows", () => {
     const examples = Object.values(allCommands).flatMap((command) => command.examples ?? []);
     expect(examples.flatMap(unknownIn)).toEqual([]);
   });

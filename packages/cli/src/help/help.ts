@@ -19,17 +19,17 @@ function wordsAfter(path: string[]): string[] {
   return [...new Set(names.map((name) => name.slice(start.length).split(" ")[0] as string))];
 }
 
-function describeFlag({ description, choices, many, required }: Flag): string {
+export function describeFlag({ description, choices, many, required }: Flag): string {
   return `${description}${choices ? `: ${choices.join(", ")}` : ""}${many ? " (repeatable)" : ""}${required ? " (required)" : ""}`;
 }
 
 /** A flag as it is typed, with a word that stands for its value. */
-function typedFlag({ name, type, fromFile }: Flag): string {
+export function typedFlag({ name, type, fromFile }: Flag): string {
   const value = fromFile ? "FILE" : type === "number" ? "N" : valueName(name);
   return type === "boolean" ? name : `${name} ${value}`;
 }
 
-function typedArguments(command: Command | undefined): string[] {
+export function typedArguments(command: Command | undefined): string[] {
   return (command ? positionalsOf(command) : []).map(({ name, required, many }) =>
     required ? `<${name}${many ? ".." : ""}>` : `[${name}${many ? ".." : ""}]`,
   );
