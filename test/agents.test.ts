@@ -14,6 +14,7 @@ import {
   writeFile,
 } from "./support/agents/index.ts";
 import { newUser, PROGRAM, start } from "./support/cli.ts";
+import { IS_WINDOWS } from "./support/needs.ts";
 
 async function userWith(agent) {
   const scratch = await scratchAgents();
@@ -160,7 +161,7 @@ describeAgent("codex", "in its sandbox", () => {
   });
 });
 
-test.each([
+test.skipIf(IS_WINDOWS).each([
   ["missing", null, "AGENT_UNAVAILABLE"],
   ["hung", "exec /bin/sleep 60", "AGENT_UNAVAILABLE"],
   ["talking nonsense", "echo Hello", "AGENT_FAILED"],

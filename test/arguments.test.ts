@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { newUser } from "./support/cli.ts";
+import { IS_WINDOWS } from "./support/needs.ts";
 
 describe("text stays as typed", () => {
   const user = newUser();
@@ -56,7 +57,7 @@ test("bad input gets its cause and changes nothing", async () => {
     ["tasks create x --due 2027-02-30", 2, "calendar"],
     ["tasks create x --assign nobody", 2, "nobody in this project"],
     ["tasks create x --description-file missing.md", 1, "missing.md"],
-    ["tasks create x --description-file /dev/zero", 1, "1 MiB"],
+    ...(IS_WINDOWS ? [] : [["tasks create x --description-file /dev/zero", 1, "1 MiB"]]),
     ["tasks list --limit many", 2, "needs a number"],
     ["tasks list --project nope", 1, "no project named"],
     ["tasks edit 1", 2, "Nothing to change"],

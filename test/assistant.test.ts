@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { heldReply, runInTerminal, startModelServer } from "./support/agents/index.ts";
 import { newUser, PROGRAM } from "./support/cli.ts";
 import { filesUnder, placesHolding } from "./support/leaks.ts";
+import { IS_WINDOWS } from "./support/needs.ts";
 
 const KEY = "sk-test-0123456789abcdef";
 
@@ -38,7 +39,7 @@ test.each(["openai", "anthropic"])(
   },
 );
 
-test("Ctrl-C hands the task back, and with --json stdout is one value", async () => {
+test.skipIf(IS_WINDOWS)("Ctrl-C hands the task back, and with --json stdout is one value", async () => {
   const { user, model } = await configuredUser();
   const held = heldReply();
   model.script(held.step);

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { describe, test } from "vitest";
 import { newUser, ROOT, start } from "./support/cli.ts";
 import { noKeyring, startKeyring } from "./support/keyring.ts";
+import { IS_WINDOWS } from "./support/needs.ts";
 
 const HOLD_THE_LOCK = `
 globalThis.database = new (require("@photostructure/sqlite").DatabaseSync)(process.argv[1]);
@@ -10,7 +11,7 @@ process.stdout.write("held", () => process.kill(process.pid, "SIGSTOP"));
 `;
 
 // These mostly wait, so they wait together.
-describe.concurrent("a live but frozen process", () => {
+describe.skipIf(IS_WINDOWS).concurrent("a live but frozen process", () => {
   test.for(["replica.db", "relay.db"])("holds %s: a write gives up and says why", async (name, { expect }) => {
     const user = newUser();
     await user.json(["tasks", "create", "--title", "Before"]);

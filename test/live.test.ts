@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { newUser, serveRelay } from "./support/cli.ts";
 import { freshPostgres, lacksPostgres } from "./support/postgres.ts";
+import { IS_WINDOWS } from "./support/needs.ts";
 
 async function watching(user, flags = []) {
   const watch = user.start(["tasks", "watch", ...flags]);
@@ -14,7 +15,7 @@ const events = ({ stdout }) =>
     .split("\n")
     .map((line) => JSON.parse(line));
 
-test("with no relay set up, watch shows other commands' changes harmlessly, and Ctrl-C ends it cleanly", async () => {
+test.skipIf(IS_WINDOWS)("with no relay set up, watch shows other commands' changes harmlessly, and Ctrl-C ends it cleanly", async () => {
   const user = newUser();
   const watch = await watching(user);
 

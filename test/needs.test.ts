@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { writeFile } from "./support/agents/scratch.ts";
 import { withoutAgents } from "./support/hide-agents.ts";
 import { scratchFolder } from "./support/scratch.ts";
+import { IS_WINDOWS } from "./support/needs.ts";
 
 function folderWith(scripts) {
   const folder = scratchFolder();
@@ -11,7 +12,7 @@ function folderWith(scripts) {
   return folder;
 }
 
-test.each([
+test.skipIf(IS_WINDOWS).each([
   ["git", "echo git version 2.38.0", true],
   ["git", "echo git version 2.100.1", true],
   ["git", "echo git version 2.9.5", false],
@@ -25,7 +26,7 @@ test.each([
   expect([works(program), works("socat")]).toEqual([verdict, false]);
 });
 
-test("the user's agents are off the PATH, and the programs beside them stay", () => {
+test.skipIf(IS_WINDOWS)("the user's agents are off the PATH, and the programs beside them stay", () => {
   const PATH = withoutAgents(folderWith({ codex: "echo agent", tool: "echo tool" }), scratchFolder());
   const run = (program) => execFileSync(program, { env: { PATH }, encoding: "utf8" });
   expect(run("tool")).toBe("tool\n");

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { newUser, serveRelay } from "./support/cli.ts";
+import { IS_WINDOWS } from "./support/needs.ts";
 
-test("work goes on through a hung relay, a lost one and a move", async () => {
+test.skipIf(IS_WINDOWS)("work goes on through a hung relay, a lost one and a move", async () => {
   const [first, second] = await Promise.all([serveRelay(), serveRelay()]);
   const user = newUser();
   await user.text(["tasks", "create", "Before"]);

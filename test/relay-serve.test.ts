@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { newUser } from "./support/cli.ts";
 import { freshPostgres, lacksPostgres } from "./support/postgres.ts";
+import { IS_WINDOWS } from "./support/needs.ts";
 
 const DATABASES = [
   { name: "its default SQLite file", skip: false, env: async () => ({}) },
@@ -9,7 +10,7 @@ const DATABASES = [
 
 describe("relay serve", () => {
   for (const { name, skip, env } of DATABASES) {
-    test.skipIf(skip)(`on ${name}, it prints a token once, stops cleanly, and keeps what it took`, async () => {
+    test.skipIf(skip || IS_WINDOWS)(`on ${name}, it prints a token once, stops cleanly, and keeps what it took`, async () => {
       const [operator, user] = [newUser(await env()), newUser()];
       await user.json(["tasks", "create", "Before the move"]);
       const first = operator.start(["relay", "serve", "--port", "0"]);

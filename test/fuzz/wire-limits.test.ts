@@ -20,6 +20,7 @@ import {
 import { Author } from "../../packages/relay/test/author.ts";
 import { newUser, serveRelay } from "../support/cli.ts";
 import { endless, MIB, newMeter } from "./meter.ts";
+import { IS_WINDOWS } from "../support/needs.ts";
 
 const SIGNATURE = Buffer.alloc(64);
 /** JSON of many tiny values, which takes some fifty times its size once it is parsed. */
@@ -83,7 +84,7 @@ test("a relay refuses each request that is past a limit at little cost, and goes
     delivery: "LIMIT_EXCEEDED",
   });
   await owner.create();
-  expect((await relay.stop()).status).toBe(0);
+  expect((await relay.stop()).status).toBe(IS_WINDOWS ? null : 0);
   meter.expectLittleUsed(2 * LIMITS.requestBytes);
 });
 

@@ -6,9 +6,14 @@ export const SANDBOX = process.platform === "darwin" ? [] : ["bwrap"];
 /** What the real agents need to run a command. */
 export const AGENT_TOOLS = ["git", "ps", "bash", ...(process.platform === "darwin" ? [] : ["bwrap", "socat"])];
 
-/** For `describe.skipIf`. A suite may skip on a user's machine, but in CI what it lacks is a failure. */
+/** Windows has no file modes, no scripts that start by their first line, and no signal but one that kills. */
+export const IS_WINDOWS = process.platform === "win32";
+/** `.ci/run` installs all that any suite needs. The other systems' jobs run what they can. */
+export const MUST_HAVE_ALL = !!process.env.CI && process.platform === "linux";
+
+/** For `describe.skipIf`. A suite may skip on a user's machine, but in CI on Linux what it lacks is a failure. */
 export function lacks(what: string, present: boolean) {
-  if (!present && process.env.CI) throw new Error(`CI must have ${what}`);
+  if (!present && MUST_HAVE_ALL) throw new Error(`CI must have ${what}`);
   return !present;
 }
 

@@ -1,6 +1,7 @@
 // What a confined program may see, and the command that confines it.
 
-export { SANDBOX_PROGRAM, type SandboxPolicy, sandboxArguments } from "./sandbox/bubblewrap.ts";
+export { appArmorRefusal } from "./sandbox/apparmor.ts";
+export { SANDBOX_PROGRAM, sandboxArguments } from "./sandbox/command.ts";
 export { credentialPaths, isCredential } from "./sandbox/credentials.ts";
 export { NO_HOOKS } from "./sandbox/git.ts";
 export { holds, isInside, outermost, realPaths } from "./sandbox/paths.ts";

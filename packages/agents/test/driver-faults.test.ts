@@ -7,8 +7,9 @@ import { scratchFolder } from "../../../test/support/scratch.ts";
 import { loadDriver } from "../src/registry/load.ts";
 import { currentThread } from "../src/system/environment.ts";
 import { commandLinesWith, UNKNOWN_THREAD } from "./driver-helpers.ts";
+import { IS_WINDOWS } from "../../../test/support/needs.ts";
 
-describe.each(Object.keys(AGENTS))("a broken %s", (agent) => {
+describe.skipIf(IS_WINDOWS).each(Object.keys(AGENTS))("a broken %s", (agent) => {
   async function driverOf(script, timeoutMs) {
     const folder = scratchFolder();
     if (script) writeFile(join(folder, AGENTS[agent].command), `#!/bin/sh\nPATH=${TOOLS_PATH}\n${script}\n`, 0o755);

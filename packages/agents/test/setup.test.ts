@@ -9,6 +9,7 @@ import { planRemoval, planSetup } from "../src/setup/plan.ts";
 import { readToml } from "../src/setup/toml-table.ts";
 import { applyChanges, changedLines } from "../src/system/file-changes.ts";
 import { noteServer } from "./driver-helpers.ts";
+import { IS_WINDOWS } from "../../../test/support/needs.ts";
 
 const TOML = `# My settings\nmodel = "x"   # the best\nfuture_key = 1\n\n[mcp_servers.one]\ncommand = 'a'\n\n[mcp_servers."two"]\ncommand = "b"\n# the end\n`;
 const STATE = `{\n\t"future": 1.0,\n\t"mcpServers": {\n\t\t"one": {"command":"a"},\n\t\t"two": {"command":"b"}\n\t}\n}\n`;
@@ -101,7 +102,7 @@ test("what the user adds later survives a new command and a removal", () => {
   expect(read(CODEX)).toBe(`${TOML}\n[tui]\nx = 1\n`);
 });
 
-test("links and modes are kept, and a file edited after the plan stops every write", () => {
+test.skipIf(IS_WINDOWS)("links and modes are kept, and a file edited after the plan stops every write", () => {
   const { options, home, read } = homeWith("claude_code", { "AGENTS.md": "Mine\n" });
   symlinkSync("AGENTS.md", join(home, "CLAUDE.md"));
   writeFile(join(home, ".claude.json"), STATE, 0o600);

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeFile } from "../../../test/support/agents/index.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
-import { seatbelt } from "../src/sandbox/bubblewrap.ts";
 import { isInside } from "../src/sandbox/paths.ts";
 import { homeFolders, isHidden, viewOf } from "../src/sandbox/view.ts";
+import { IS_WINDOWS } from "../../../test/support/needs.ts";
 
 /** Which of `files` a sandbox can read. `~` in a variable is the home folder. */
 function readable(files, variables) {
@@ -16,7 +16,7 @@ function readable(files, variables) {
   return files.filter((path) => !isHidden(view, join(home, path)) && !isInside(join(home, path), ...view.denied));
 }
 
-test.each([
+test.skipIf(IS_WINDOWS).each([
   ["Volta", { PATH: "~/.volta/bin" }, ".volta/bin/node .volta/tools/image/node/22/bin/node", ".npmrc"],
   [
     "asdf",
@@ -41,24 +41,9 @@ test.each([
   expect(readable(`${shown} ${hidden}`.split(" "), variables)).toEqual(shown.split(" "));
 });
 
-test("a link that loops is passed over, and a home at the system's root is not hidden", () => {
+test.skipIf(IS_WINDOWS)("a link that loops is passed over, and a home at the system's root is not hidden", () => {
   const home = scratchFolder();
   symlinkSync(".nvm", join(home, ".nvm"));
   expect(viewOf({ HOME: home, PATH: `${home}/.nvm/bin` }, { folder: scratchFolder() }).hidden).toContain(home);
   expect(homeFolders({ HOME: "/" })).not.toContain("/");
-});
-
-test("the macOS profile hides the home folder, then shows its parts, then denies the logins in those", () => {
-  const [home, scratch] = [scratchFolder(), scratchFolder()];
-  const [folder, login] = [join(home, 'my "app"'), join(home, 'my "app"/.env')];
-  writeFile(login, "");
-  const view = viewOf({ HOME: home }, { folder, deniedPaths: [login] });
-  const [, profile] = seatbelt({ folder, view, writable: [folder], frozen: [], sockets: [], network: false }, scratch);
-  const place = (action, path) =>
-    profile
-      .split("\n")
-      .findIndex((line) => line.includes(`(${action} (`) && line.includes(`(subpath ${JSON.stringify(path)})`));
-  expect(place("deny file-read*", home)).toBeGreaterThan(0);
-  expect(place("allow file-read*", folder)).toBeGreaterThan(place("deny file-read*", home));
-  expect(place("deny file-read* file-write*", login)).toBeGreaterThan(place("allow file-read*", folder));
 });

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, mkdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { lacksPrograms } from "../../../test/support/needs.ts";
+import { lacksPrograms, IS_WINDOWS } from "../../../test/support/needs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { openClient } from "../src/index.ts";
 import { findFolder } from "../src/storage/folder.ts";
@@ -87,7 +87,7 @@ describe("the state folder", () => {
     );
   });
 
-  test("is closed to other users, whether new or made by hand", () => {
+  test.skipIf(IS_WINDOWS)("is closed to other users, whether new or made by hand", () => {
     const byHand = scratchFolder();
     chmodSync(byHand, 0o755);
     for (const stateDir of [join(scratchFolder(), "a", "b"), byHand]) {

@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { noKeyring, startKeyring } from "../../../test/support/keyring.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { NodeKeyStore } from "../src/storage/key-store.ts";
+import { IS_WINDOWS } from "../../../test/support/needs.ts";
 
 function setUp(env, hasData = () => false) {
   const stateDir = scratchFolder();
@@ -24,7 +25,7 @@ describe("the file key store", () => {
     expect(await open().load()).toBeNull();
     expect(await Promise.all([open().create(seed), open().create(randomKey())])).toEqual([seed, seed]);
     expect(await open({ OPENMATES_KEYSTORE: "keychain" }).load()).toEqual(seed);
-    expect(statSync(identityFile).mode & 0o777).toBe(0o600);
+    if (!IS_WINDOWS) expect(statSync(identityFile).mode & 0o777).toBe(0o600);
     expect(readdirSync(stateDir)).toEqual(["identity.json"]);
   });
 

@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { storeSuite } from "../../../test/support/store-suite.ts";
 import { openSqliteStore } from "../src/storage/sqlite-store.ts";
+import { IS_WINDOWS } from "../../../test/support/needs.ts";
 
 describe("the SQLite store", () => {
   storeSuite(() => openSqliteStore(join(scratchFolder(), "replica.db")));
@@ -20,7 +21,7 @@ describe("the SQLite store", () => {
       });
     await Promise.all(stores.map(append));
     expect(await stores[0].read((transaction) => transaction.get("text"))).toBe("xx");
-    expect(statSync(file).mode & 0o777).toBe(0o600);
+    if (!IS_WINDOWS) expect(statSync(file).mode & 0o777).toBe(0o600);
     for (const store of stores) await store.close();
   });
 

@@ -1,5 +1,6 @@
 import { fail } from "@openmates/protocol";
 import type { Dispatcher } from "undici";
+import { isExcepted } from "./exceptions.ts";
 
 type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -9,14 +10,14 @@ const THIS_COMPUTER = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
 
 const variable = (env: Environment, name: string): string => (env[name] || env[name.toUpperCase()] || "").trim();
 
-/** The proxy that is set for this kind of address, whether or not `NO_PROXY` excepts it. */
+/** The proxy that requests to this address go through. */
 export function proxyFor(env: Environment, address: string | URL): URL | undefined {
   const { protocol, hostname } = new URL(address);
   // A local model or relay is out of a proxy's reach, and the proxy would see what is sent to it.
   if (protocol === "http:" && THIS_COMPUTER.test(hostname)) return undefined;
   const name = protocol === "https:" && variable(env, "https_proxy") ? "https_proxy" : "http_proxy";
   const value = variable(env, name);
-  if (!value) return undefined;
+  if (!value || isExcepted(variable(env, "no_proxy"), new URL(address))) return undefined;
   const url = value.includes("://") ? value : `http://${value}`;
   if (URL.canParse(url) && /^https?:\/\//i.test(url)) return new URL(url);
   // The value may hold a password, so it is not repeated.
@@ -29,16 +30,13 @@ const dispatchers = new Map<string, Promise<Dispatcher>>();
 export async function proxyOptions(env: Environment, address: string | URL): Promise<RequestInit> {
   const proxy = proxyFor(env, address)?.href;
   if (!proxy) return {};
-  const noProxy = variable(env, "no_proxy");
-  const key = `${proxy} ${noProxy}`;
-  if (!dispatchers.has(key)) {
-    const options = { httpProxy: proxy, httpsProxy: proxy, noProxy };
+  if (!dispatchers.has(proxy)) {
     dispatchers.set(
-      key,
-      import("undici").then(({ EnvHttpProxyAgent }) => new EnvHttpProxyAgent(options)),
+      proxy,
+      import("undici").then(({ ProxyAgent }) => new ProxyAgent(proxy)),
     );
   }
-  return { dispatcher: await dispatchers.get(key) } as RequestInit;
+  return { dispatcher: await dispatchers.get(proxy) } as RequestInit;
 }
 
 /** `fetch`, through the proxy that `env` names. */

@@ -2,10 +2,12 @@ import type { LocalRunner } from "@openmates/automation/computer/local-runner";
 import { readSettings } from "@openmates/automation/computer/settings";
 import { computerName } from "./config/name.ts";
 import { liveLease, liveLeases, RUNNER_LEASE } from "./system/leases.ts";
+import { requireSupportedSystem } from "./system/supported.ts";
 
 /** This computer's part in the portable operations. Each hook loads only what it needs. */
 export const localRunner: LocalRunner = {
   name: async (session) => computerName(await readSettings(session)),
+  requireSupportedSystem,
   runnerPid: async (session) => (await liveLease(session, RUNNER_LEASE))?.holder.pid,
   isWorking: async (session) => (await liveLeases(session)).size > 0,
   attend: async (...call) => (await import("./service/runner.ts")).runInForeground(...call),

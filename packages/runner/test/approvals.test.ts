@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { serveRelay } from "../../../test/support/cli.ts";
-import { lacksPrograms } from "../../../test/support/needs.ts";
+import { lacksPrograms, SANDBOX } from "../../../test/support/needs.ts";
 import { until } from "../../../test/support/runner.ts";
 import { admit } from "../../../test/support/team.ts";
 import { openClient } from "../../host/src/index.ts";
@@ -24,7 +24,7 @@ async function twoMembers() {
   return { alice, bob, handIn, merged: () => alice.inRemote("ls-tree", "--name-only", "main") };
 }
 
-describe.skipIf(lacksPrograms("git", "bwrap"))("who may merge", () => {
+describe.skipIf(lacksPrograms("git", ...SANDBOX))("who may merge", () => {
   const isHeld = ({ client }, id) => until(async () => (await client.tasks.review(id)).held_approval);
 
   test("an untrusted member's approval waits in the owner's inbox", async () => {
@@ -67,7 +67,7 @@ describe.skipIf(lacksPrograms("git", "bwrap"))("who may merge", () => {
   });
 });
 
-describe.skipIf(lacksPrograms("git", "bwrap"))("an approval without a hash", () => {
+describe.skipIf(lacksPrograms("git", ...SANDBOX))("an approval without a hash", () => {
   const waits = ({ client }, number) =>
     until(async () => (await client.runs.list({ state: "needs_approval" })).runs[0]?.short_id === `TASK-1.${number}`);
 

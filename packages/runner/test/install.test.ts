@@ -71,4 +71,7 @@ test.skipIf(process.platform === "win32")("Node is recorded by a link that an up
   writeFile(join(other, "node"), "");
   expect(lastingNode(process.execPath, { PATH: `${shell}:${other}:${bin}` })).toBe(join(bin, "node"));
   expect(lastingNode(process.execPath, { PATH: `${shell}:${other}` })).toBe(process.execPath);
+  const passing = join(root, "fnm_multishells/2");
+  symlinkSync(bin, passing);
+  expect(serviceVariables({ PATH: `${passing}:${other}` }, root)).toEqual([["PATH", `${bin}:${other}`]]);
 });

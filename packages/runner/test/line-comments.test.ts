@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { lacksPrograms } from "../../../test/support/needs.ts";
+import { lacksPrograms, SANDBOX } from "../../../test/support/needs.ts";
 import { pathOf } from "../../automation/src/diff.ts";
 import { withoutColours } from "../src/system/colours.ts";
 import { reviewComputer, reviewTeam } from "./review-computer.ts";
@@ -29,7 +29,7 @@ test("colour codes go, wherever the text is cut", () => {
   }
 });
 
-describe.skipIf(lacksPrograms("git", "bwrap"))("comments on lines", { timeout: 60_000 }, () => {
+describe.skipIf(lacksPrograms("git", ...SANDBOX))("comments on lines", { timeout: 60_000 }, () => {
   test("they are sealed, name their commit, file and line, and go to the agent with the send-back", async () => {
     const computer = await reviewComputer();
     const { client, cli } = computer;

@@ -29,8 +29,11 @@ net.createServer({ allowHalfOpen: true }, (socket) => socket.pipe(socket)).liste
   process.exit();
 });`;
 
+/** On macOS sandboxes share the computer's loopback, and the agents' own open no port. */
+const withTunnels = test.runIf(process.platform === "linux");
+
 describeEachAgent("the ports of a run", (agent) => {
-  test("are those that are named and its own, for its commands and its check alike", async () => {
+  withTunnels("are those that are named and its own, for its commands and its check alike", async () => {
     const computer = await runnerComputer();
     const [named, other] = [await echoServer(), await echoServer()];
     computer.commit("probe.cjs", PROBE);
@@ -53,7 +56,7 @@ describeEachAgent("the ports of a run", (agent) => {
   });
 });
 
-test("runs that work at once have different ports, and reach no other unless it is named", async () => {
+withTunnels("runs that work at once have different ports, and reach no other unless it is named", async () => {
   const computer = await toolComputer();
   const { client } = computer;
   computer.commit("probe.cjs", PROBE);
@@ -94,7 +97,7 @@ test("a sandbox's own port can be opened to this computer, for as long as its co
   await expect(echoes(randomBytes(1))).rejects.toThrow("ECONNREFUSED");
 });
 
-test("a command that starts a tunnel of its own reaches no further port, and one that is down does not hang", async () => {
+withTunnels("a command that starts a tunnel of its own reaches no further port, and one that is down does not hang", async () => {
   const { env, folder, root, commit } = await runnerComputer();
   const [named, other] = [await echoServer(), await echoServer()];
   commit("probe.cjs", PROBE);

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { lacksPrograms } from "../../../test/support/needs.ts";
+import { lacksPrograms, SANDBOX } from "../../../test/support/needs.ts";
 import { processesIn, until } from "../../../test/support/runner.ts";
 import { reviewComputer, reviewTeam, SERVER } from "./review-computer.ts";
 
 const page = async (url: string) => (await fetch(url, { headers: { connection: "close" } })).text();
 
-describe.skipIf(lacksPrograms("git", "bwrap"))("a preview", { timeout: 60_000 }, () => {
+describe.skipIf(lacksPrograms("git", ...SANDBOX))("a preview", { timeout: 60_000 }, () => {
   test("serves each task's work from the sandbox, on a port of its own, until its verdict", async () => {
     const computer = await reviewComputer();
     const { client, folder } = computer;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openDevice, SHARED_RELAY } from "../../../test/stored/device.ts";
 import { newUser, ROOT, serveRelay } from "../../../test/support/cli.ts";
-import { lacksPrograms } from "../../../test/support/needs.ts";
+import { lacksPrograms, SANDBOX } from "../../../test/support/needs.ts";
 import { until } from "../../../test/support/runner.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { admit, force, pair, sharingDevice, TEST_RELAY_URL } from "../../../test/support/team.ts";
@@ -193,7 +193,7 @@ test("a webhook whose secret a removed device had makes no task until there is a
   expect(await titles(desk)).toHaveLength(2);
 });
 
-test.skipIf(lacksPrograms("git", "bwrap"))(
+test.skipIf(lacksPrograms("git", ...SANDBOX))(
   "a run at work on a removed device's task stops until the device is vouched for",
   async () => {
     const [relay, desk] = [await serveRelay(), await toolComputer()];
@@ -235,7 +235,7 @@ test("what 0.1.0 stored names its devices too", async () => {
   expect(await needsApproval(fresh)).toBe(true);
 });
 
-test.skipIf(lacksPrograms("git", "bwrap"))("a merge that a removed device ordered waits for the owner", async () => {
+test.skipIf(lacksPrograms("git", ...SANDBOX))("a merge that a removed device ordered waits for the owner", async () => {
   const [relay, desk] = [await serveRelay(), await toolComputer()];
   await desk.cli("relay", "use", relay.url, "--token", relay.token);
   const client = await openClient(newUser());

@@ -2,11 +2,11 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { writeFile } from "../../../test/support/agents/index.ts";
-import { lacksPrograms } from "../../../test/support/needs.ts";
+import { lacksPrograms, SANDBOX } from "../../../test/support/needs.ts";
 import { until } from "../../../test/support/runner.ts";
 import { reviewComputer, reviewTeam } from "./review-computer.ts";
 
-describe.skipIf(lacksPrograms("git", "bwrap"))("a reviewer's own commit", { timeout: 60_000 }, () => {
+describe.skipIf(lacksPrograms("git", ...SANDBOX))("a reviewer's own commit", { timeout: 60_000 }, () => {
   test("is checked and handed in by submit, and until then approve refuses", async () => {
     const computer = await reviewComputer({ remote: true });
     const { client, cli, amend, inRemote } = computer;

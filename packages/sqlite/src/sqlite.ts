@@ -12,6 +12,8 @@ const LONGEST_PAUSE_MS = 40;
 const MOST_STATEMENTS = 200;
 const CACHE_KIB = 64 * 1024;
 const CHECKPOINT_PAGES = 16_384;
+/** On macOS a plain fsync leaves the data in the drive's cache. Elsewhere these change nothing. */
+const FLUSH_DRIVE = "PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON";
 
 export type SqlValue = string | number | Uint8Array | null;
 
@@ -247,6 +249,7 @@ export class Sqlite {
 
   async #attach(): Promise<void> {
     this.#explained(() => createPrivately(this.#file));
+    this.#connection.exec(FLUSH_DRIVE);
     await this.#whenFree(() => this.#prepare("ATTACH ? AS file").run(this.#file));
     this.#attached = true;
     await this.#whenFree(() => {
@@ -266,7 +269,7 @@ export class Sqlite {
     // A step's CREATE goes to a connection's main database. This one prepares no statement, so it does close.
     const direct = this.#attached ? this.#explained(() => new DatabaseSync(this.#file)) : this.#connection;
     try {
-      await this.#whenFree(() => direct.exec("PRAGMA secure_delete = ON; PRAGMA synchronous = FULL; BEGIN IMMEDIATE"));
+      await this.#whenFree(() => direct.exec(`${FLUSH_DRIVE}; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL; BEGIN IMMEDIATE`));
       const from = await this.#whenFree(() => this.#schemaVersion());
       this.#explained(() => {
         for (const step of this.#migrations.slice(from, version)) direct.exec(step);

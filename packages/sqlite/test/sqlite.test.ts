@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { Sqlite } from "../src/sqlite.ts";
+import { IS_WINDOWS } from "../../../test/support/needs.ts";
 
 const migrations = ["CREATE TABLE notes (text)"];
 let folder: string;
@@ -30,10 +31,19 @@ const add = (database, text) => database.write((sql) => sql.run("INSERT INTO not
 const notes = (database) => database.read((sql) => sql.all("SELECT text FROM notes").map((row) => row.text));
 const filesWith = (text) => readdirSync(folder).filter((name) => readFileSync(join(folder, name)).includes(text));
 
-test("only the owner can read the database and its WAL", async () => {
+test.skipIf(IS_WINDOWS)("only the owner can read the database and its WAL", async () => {
   await add(await open(), "a");
 
   expect(readdirSync(folder).map((name) => statSync(join(folder, name)).mode & 0o777)).toEqual([0o600, 0o600, 0o600]);
+});
+
+test("commits, checkpoints and migrations flush the drive's own cache", async () => {
+  const flags = "SELECT * FROM pragma_fullfsync, pragma_checkpoint_fullfsync";
+  const database = await open({ migrations: [`CREATE TABLE migrated AS ${flags}`] });
+  const read = (sql) => [sql.get(flags), sql.get("SELECT * FROM migrated")];
+  const on = { fullfsync: 1, checkpoint_fullfsync: 1 };
+
+  expect(await database.write(read, { durable: true })).toEqual([on, on]);
 });
 
 test("closing lets go of the file at once", async () => {

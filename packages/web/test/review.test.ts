@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { lacksChromium } from "../../../test/support/chromium.ts";
-import { lacksPrograms } from "../../../test/support/needs.ts";
+import { lacksPrograms, SANDBOX } from "../../../test/support/needs.ts";
 import { reviewComputer, SERVER } from "../../runner/test/review-computer.ts";
 import { audit, openBoard } from "./support.ts";
 
-describe.skipIf(lacksChromium() || lacksPrograms("git", "bwrap"))("the review screen", { timeout: 90_000 }, () => {
+describe.skipIf(lacksChromium() || lacksPrograms("git", ...SANDBOX))("the review screen", { timeout: 90_000 }, () => {
   test("takes comments on lines by keyboard, and sends them back", async () => {
     const computer = await reviewComputer();
     const { client } = computer;

@@ -11,6 +11,7 @@ import { Ticket } from "../src/server/ticket.ts";
 import { EXPOSED } from "../src/shared/exposed.ts";
 import { SUBPROTOCOL } from "../src/shared/wire.ts";
 import { eventually, person, serveBoard } from "./support.ts";
+import { IS_WINDOWS } from "../../../test/support/needs.ts";
 
 async function ask(origin, path, { body = undefined, ...options } = {}) {
   const [response] = await once(request(origin, { path, ...options }).end(body), "response");
@@ -65,7 +66,7 @@ test("only this launch's page gets an answer", async () => {
   expect(await alice.error(["ui", "--no-open", "--port", new URL(origin).port])).toMatchObject({
     message: expect.stringContaining("in use"),
   });
-  expect(await board.server.stop()).toMatchObject({ status: 0, stderr: "" });
+  expect(await board.server.stop()).toMatchObject({ status: IS_WINDOWS ? null : 0, stderr: "" });
 });
 
 test.runIf(process.platform === "linux")("the board listens on loopback alone", async () => {
@@ -145,6 +146,19 @@ describe.runIf(process.platform === "linux")("the file that the browser is opene
     const [origin] = await headless.printed(/http:[^#]+(?=#)/);
     expect((await ask(origin, "/")).status).toBe(200);
     expect(await headless.stop()).toMatchObject({ status: 0, stderr: "" });
+  });
+
+  test("is given to Windows's browser by its name there, under WSL", async () => {
+    const user = newUser({ WSL_DISTRO_NAME: "Ubuntu" });
+    const told = join(user.home, "told");
+    const script = (name, text) => writeFileSync(join(user.home, name), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
+    script("xdg-open", `echo "$@" > ${told}`);
+    script("wslpath", String.raw`[ "$1" = -w ] && [ -f "$2" ] && printf '%s\n' '\\wsl.localhost\Ubuntu\$(a) b\open.html'`);
+    const server = user.start(["ui"], { env: { PATH: user.home } });
+    await eventually(() => existsSync(told) && readFileSync(told, "utf8")).toBe(
+      "file://wsl.localhost/Ubuntu/%24(a)%20b/open.html\n",
+    );
+    await server.stop();
   });
 
   test("holds a ticket, and whoever spent it first is shut out when a second page comes", async () => {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { beforeEach, describe, test } from "vitest";
+import { MUST_HAVE_ALL } from "../needs.ts";
 import { AGENT_TOOLS, need } from "../needs.ts";
 
 const folder = process.env.OPENMATES_TEST_AGENTS || join(homedir(), ".cache", "openmates-tasks", "agents");
@@ -37,7 +38,7 @@ export function describeAgent(agent: Agent | "gemini", title: string, suite: () 
       beforeEach(declareAgent);
       suite();
     });
-  } else if (!process.env.CI) test.skip(`${name}: ${title} (${missing})`, () => {});
+  } else if (!MUST_HAVE_ALL) test.skip(`${name}: ${title} (${missing})`, () => {});
   else {
     test(`${name}: ${title}`, () => {
       throw new Error(missing);

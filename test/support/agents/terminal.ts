@@ -22,7 +22,7 @@ export function runInTerminal(command: string, args: string[], options: { env: R
   need("python3", "ps");
   const child = spawn(findProgram("python3"), ["-c", PTY, command, ...args], { ...options, detached: true });
   const exited = once(child, "close").then(([status]) => status as number);
-  onTestFinished(() => (child.exitCode === null ? new ProcessTree(child.pid, options.env).end(1000) : undefined));
+  onTestFinished(() => (child.exitCode === null ? new ProcessTree(child.pid).end(1000) : undefined));
 
   let printed = "";
   child.stdin.on("error", () => {});

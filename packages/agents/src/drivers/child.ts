@@ -1,4 +1,4 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { createInterface } from "node:readline";
 import type { Writable } from "node:stream";
 import { text } from "node:stream/consumers";
@@ -6,9 +6,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { type OpenMatesError, Queue } from "@openmates/sdk";
 import type { Environment } from "../system/environment.ts";
-import { ProcessTree } from "../system/process-tree.ts";
+import { printedBy, ProcessTree } from "../system/process-tree.ts";
 import type { Pause } from "./driver.ts";
 import type { Program } from "./program.ts";
+import { startProgram } from "./start-program.ts";
 
 const GRACE_MS = 1000;
 const STDERR_CHARACTERS = 1000;
@@ -33,16 +34,18 @@ export class Child implements Channel {
   #closing: Promise<void> | undefined;
 
   constructor(program: Program, args: string[], options: { cwd?: string; env?: Environment; command?: string } = {}) {
-    const child = spawn(options.command ?? program.command, args, {
+    const child = startProgram(options.command ?? program.command, args, {
       cwd: options.cwd,
       env: { ...program.env, ...options.env },
-      detached: true,
-    });
+      // On Windows that would open a console.
+      detached: process.platform !== "win32",
+      windowsHide: true,
+    }) as ChildProcessWithoutNullStreams;
     this.#program = program;
     this.#process = child;
     this.pid = child.pid ?? null;
     this.input = child.stdin;
-    this.#tree = child.pid ? new ProcessTree(child.pid, program.env) : undefined;
+    this.#tree = child.pid ? new ProcessTree(child.pid) : undefined;
 
     let stderr = "";
     child.stderr.setEncoding("utf8").on("data", (chunk: string) => {
@@ -130,7 +133,8 @@ export class Child implements Channel {
     }
     const exitOrGrace = (): Promise<unknown> => Promise.race([this.#ended, sleep(GRACE_MS, undefined, { ref: false })]);
     await exitOrGrace();
-    await tree.end(GRACE_MS);
+    if (process.platform !== "win32") await tree.end(GRACE_MS);
+    else if (this.#process.exitCode === null) await printedBy("taskkill", ["/pid", `${this.pid}`, "/t", "/f"], {});
     await exitOrGrace();
     this.#process.stdin.destroy();
     this.#process.stdout.destroy();

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { SANDBOX_PROGRAM, sandboxArguments } from "../sandbox/bubblewrap.ts";
+import { SANDBOX_PROGRAM, sandboxArguments } from "../sandbox/command.ts";
 import { holds, isInside, realPaths } from "../sandbox/paths.ts";
 import { portVariables } from "../sandbox/ports.ts";
 import { viewOf } from "../sandbox/view.ts";

@@ -1,8 +1,8 @@
-import { spawn } from "node:child_process";
 import { constants } from "node:os";
 import { isatty } from "node:tty";
 import { fail } from "@openmates/sdk";
 import { isFolder, type Program } from "./program.ts";
+import { startProgram } from "./start-program.ts";
 
 export function requireTerminal(agentName: string): void {
   if (!isatty(0) || !isatty(1))
@@ -13,7 +13,7 @@ export function requireTerminal(agentName: string): void {
 export async function handOver(program: Program, args: string[], folder: string): Promise<number> {
   // A thread outlives its worktree.
   const cwd = isFolder(folder) ? folder : undefined;
-  const child = spawn(program.command, args, { cwd, env: program.env, stdio: "inherit" });
+  const child = startProgram(program.command, args, { cwd, env: program.env, stdio: "inherit" });
   // The terminal sends Ctrl-C to both of us, and it is the agent's to handle.
   const ignore = (): void => {};
   const forward = (signal: NodeJS.Signals): void => void child.kill(signal);

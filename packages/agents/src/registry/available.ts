@@ -1,4 +1,3 @@
-import { delimiter, resolve } from "node:path";
 import {
   type ActiveAi,
   type Advice,
@@ -15,9 +14,10 @@ import { KNOWN_AGENTS } from "../drivers/acp/agents.ts";
 import type { CloudAccess } from "../drivers/cursor-cloud/api.ts";
 import type { DriverOptions, RunDriver } from "../drivers/driver.ts";
 import { type OwnProgram, pathsOf } from "../drivers/own-program.ts";
-import { SANDBOX_PROGRAM } from "../sandbox/bubblewrap.ts";
-import { isProgram } from "../sandbox/paths.ts";
+import { appArmorRefusal } from "../sandbox/apparmor.ts";
+import { SANDBOX_PROGRAM } from "../sandbox/command.ts";
 import type { Environment } from "../system/environment.ts";
+import { findProgram } from "../system/find-program.ts";
 import { loadDriver } from "./load.ts";
 import { type AgentSettings, allowsCloud, readAgentSettings } from "./settings.ts";
 import type { AgentInfo } from "./types.ts";
@@ -28,9 +28,6 @@ const PROGRAMS: Partial<Record<RunnableAi, string>> = {
   cursor: KNOWN_AGENTS.cursor.command,
   gemini: KNOWN_AGENTS.gemini.command,
 };
-
-const isInstalled = (program: string, env: Environment): boolean =>
-  (env.PATH ?? "").split(delimiter).some((folder) => isProgram(resolve(folder, program)));
 
 function confinementOf(ai: RunnableAi, own: OwnProgram | undefined): AgentInfo["confinement"] {
   if (needsGrant(ai)) return "sandbox";
@@ -53,9 +50,11 @@ function describe(ai: RunnableAi, settings: AgentSettings, cloudAllowed: boolean
     }
     if (!program)
       return ["This computer has no program for it.", suggest("Set one", "agents.configure", { agent, command: null })];
-    if (!isInstalled(program, env)) return [`There is no \`${program}\` on the PATH.`];
-    const lacksSandbox = confinement === "files" && !isInstalled(SANDBOX_PROGRAM, env);
-    return lacksSandbox ? ["Its sandbox needs bubblewrap, which is not installed."] : [];
+    if (!findProgram(program, env)) return [`There is no \`${program}\` on the PATH.`];
+    if (confinement !== "files" && confinement !== "sandbox") return [];
+    if (process.platform === "win32") return ["It works unattended only on Linux and macOS. On Windows, use WSL."];
+    const lacksSandbox = confinement === "files" && !findProgram(SANDBOX_PROGRAM, env);
+    return [lacksSandbox ? "Its sandbox needs bubblewrap, which is not installed." : appArmorRefusal(env)];
   };
   const [problem = null, advice] = findProblem();
   return {
@@ -84,7 +83,17 @@ export async function driverFor(project: Project, wanted: ActiveAi, options: Dri
   const ai =
     RUNNABLE_AIS.find((known) => known === wanted) ??
     fail("AGENT_UNAVAILABLE", `A runner cannot start ${AI_NAMES[wanted]}.`);
-  if (needsGrant(ai)) return loadDriver(ai, options);
+  if (needsGrant(ai)) {
+    const driver = await loadDriver(ai, options);
+    return {
+      ...driver,
+      async run(runOptions) {
+        // The agent would start, and see each of its commands fail.
+        const refusal = !runOptions.readOnly && appArmorRefusal(options.env);
+        return refusal ? fail("AGENT_UNAVAILABLE", refusal) : driver.run(runOptions);
+      },
+    };
+  }
   const settings = await readAgentSettings(project.session);
   const requireReady = async (): Promise<void> => {
     const { name, problem, next } = describe(ai, settings, await project.readLocal(allowsCloud), options.env);

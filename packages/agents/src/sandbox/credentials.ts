@@ -21,7 +21,7 @@ const IN_HOME = [
     .pypirc .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings-security.xml .composer/auth.json
     .pgpass .my.cnf .mylogin.cnf .gemini/oauth_creds.json .gemini/mcp-oauth-tokens.json .gemini/.env
     .bash_history .zsh_history .python_history .node_repl_history .psql_history .mysql_history
-    .mozilla .thunderbird Library/Keychains Library/Cookies`),
+    .cursor/auth.json .mozilla .thunderbird Library/Keychains Library/Cookies`),
   ...["Google/Chrome", "Firefox", "BraveSoftware"].map((name) => `Library/Application Support/${name}`),
 ];
 const IN_CONFIG = words(`

@@ -31,6 +31,8 @@ export function realPaths(paths: string[]): string[] {
   return [...new Set(paths.flatMap((path) => found(() => [realpathSync.native(path)])))];
 }
 
+export const isFile = (path: string): boolean => found(() => [statSync(path)]).some((stats) => stats.isFile());
+
 export const isProgram = (path: string): boolean =>
   found(() => [statSync(path)]).some((stats) => stats.isFile() && (stats.mode & 0o111) !== 0);
 

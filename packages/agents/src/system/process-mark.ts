@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { readProcess } from "./process-table.ts";
 
 /** A process, told apart from any later one that gets its pid. */
 export interface ProcessMark {
@@ -10,11 +11,9 @@ export interface ProcessMark {
 function startOf(pid: number): string | undefined {
   try {
     if (process.platform === "linux") {
-      // See proc_pid_stat(5). The name in brackets may hold anything, and start times count from the boot.
-      const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-      const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+      const row = readProcess(pid);
       const boot = readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
-      return fields[0] === "Z" ? undefined : `${boot} ${fields[19]}`;
+      return !row || row.zombie ? undefined : `${boot} ${row.started}`;
     }
     const env = { TZ: "UTC", LC_ALL: "C" };
     return execFileSync("/bin/ps", ["-o", "lstart=", "-p", String(pid)], { env, encoding: "utf8" }).trim();
@@ -26,6 +25,13 @@ function startOf(pid: number): string | undefined {
 export const markOf = (pid: number): ProcessMark => ({ pid, started: startOf(pid) ?? "gone" });
 
 /** Whether any process has this pid. */
-export const isRunning = (pid: number): boolean => startOf(pid) !== undefined;
+export function isRunning(pid: number): boolean {
+  if (process.platform !== "win32") return startOf(pid) !== undefined;
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
 
 export const isAlive = ({ pid, started }: ProcessMark): boolean => startOf(pid) === started;

@@ -1,33 +1,13 @@
 import { type ExecFileOptions, execFile } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Environment } from "./environment.ts";
+import { listProcesses, type ProcessRow } from "./process-table.ts";
 
-interface ProcessRow {
-  pid: number;
-  parent: number;
-  group: number;
-  /** With the start time, so that a reused pid is never taken for ours. */
-  identity: string;
-}
+/** With the start time, so that a reused pid is never taken for ours. */
+const identityOf = ({ pid, started }: ProcessRow): string => `${pid} ${started}`;
 
 /** What a command prints, even if it fails. */
 export function printedBy(command: string, args: string[], options: ExecFileOptions): Promise<string> {
   return new Promise((resolve) => execFile(command, args, options, (_error, stdout) => resolve(String(stdout))));
-}
-
-async function listProcesses(env: Environment): Promise<ProcessRow[]> {
-  const columns = ["pid", "ppid", "pgid", "stat", "lstart"].flatMap((column) => ["-o", `${column}=`]);
-  const listing = await printedBy("ps", ["-A", ...columns], { env, maxBuffer: 64 << 20 });
-  return listing.split("\n").flatMap((line) => {
-    const [pid, parent, group, state, ...started] = line.trim().split(/\s+/);
-    if (!state || state.startsWith("Z")) return [];
-    return { pid: Number(pid), parent: Number(parent), group: Number(group), identity: `${pid} ${started.join(" ")}` };
-  });
-}
-
-/** Whether a process has ended, and keeps its id only until its parent reads its exit status. */
-export async function isZombie(pid: number, env: Environment): Promise<boolean> {
-  return (await printedBy("ps", ["-o", "stat=", "-p", String(pid)], { env })).trim().startsWith("Z");
 }
 
 function signal(target: number, name: NodeJS.Signals): void {
@@ -41,20 +21,18 @@ function signal(target: number, name: NodeJS.Signals): void {
 /** A process group and all under it. Agents give each command a session of its own, which a group signal misses. */
 export class ProcessTree {
   readonly #leader: number;
-  readonly #env: Environment;
   readonly #known = new Set<string>();
 
-  constructor(leader: number, env: Environment) {
+  constructor(leader: number) {
     this.#leader = leader;
-    this.#env = env;
   }
 
   /** Returns the living members and remembers them, because an orphan can no longer be traced to its parent. */
   async survey(): Promise<ProcessRow[]> {
-    const rows = await listProcesses(this.#env);
-    const members = new Set(rows.filter((row) => row.group === this.#leader || this.#known.has(row.identity)));
+    const rows = (await listProcesses()).filter(({ zombie }) => !zombie);
+    const members = new Set(rows.filter((row) => row.group === this.#leader || this.#known.has(identityOf(row))));
     for (const member of members) {
-      this.#known.add(member.identity);
+      this.#known.add(identityOf(member));
       for (const row of rows) if (row.parent === member.pid || row.group === member.pid) members.add(row);
     }
     return [...members];
@@ -65,11 +43,11 @@ export class ProcessTree {
     signal(-this.#leader, "SIGSTOP");
     for (const stopped = new Set<string>(); ; ) {
       const members = await this.survey();
-      const running = members.filter(({ identity }) => !stopped.has(identity));
+      const running = members.filter((member) => !stopped.has(identityOf(member)));
       if (running.length === 0) return members;
-      for (const { pid, identity } of running) {
-        signal(pid, "SIGSTOP");
-        stopped.add(identity);
+      for (const member of running) {
+        signal(member.pid, "SIGSTOP");
+        stopped.add(identityOf(member));
       }
     }
   }

@@ -1,4 +1,4 @@
-import type { Author, Context, Extensions, Project, RunnableAi, Session, TaskSummary } from "@openmates/sdk";
+import type { Advice, Author, Context, Extensions, Project, RunnableAi, Session, TaskSummary } from "@openmates/sdk";
 import type { Preview, Review } from "../results/review.ts";
 import type { PlannedSubtask } from "../results/split.ts";
 
@@ -37,6 +37,8 @@ export interface LocalWork {
 export interface LocalRunner {
   /** What other members see this computer as. */
   name(session: Session): Promise<string>;
+  /** Throws where no run can work, as on Windows. */
+  requireSupportedSystem(advice?: Advice): void;
   /** The process id of the runner that is up here. */
   runnerPid(session: Session): Promise<number | undefined>;
   /** Whether a runner, or a run in the foreground, is alive here. */

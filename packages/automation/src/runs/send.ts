@@ -12,6 +12,7 @@ import {
   type OneOrMany,
   type ProjectView,
   resolveTasks,
+  retryWith,
   suggest,
   type TaskSummary,
 } from "@openmates/sdk";
@@ -113,6 +114,7 @@ export async function send(input: Sending, context: Context): Promise<OneOrMany<
   const project = await context.project();
   const runner = await localRunner(session);
   const isNamed = on !== undefined && on.toLowerCase() !== (await runner?.name(session))?.toLowerCase();
+  if (!isNamed) runner?.requireSupportedSystem(retryWith("To send it to another computer", { on: null }));
   if (runner && !isNamed && !folder) await requireFolder(session, project.id);
   const planRun = async (view: ProjectView, task: TaskSummary, newId: () => string): Promise<Planned> => {
     if (skill !== undefined) await requireSkill(view, skill);

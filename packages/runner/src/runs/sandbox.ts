@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import {
+  appArmorRefusal,
   freePort,
   openTunnel,
   portVariables,
@@ -14,6 +15,7 @@ import { fail } from "@openmates/sdk";
 import type { RunnerConfig } from "../config/config.ts";
 import { readingRules } from "../config/reading-rules.ts";
 import { exec } from "../system/exec.ts";
+import { requireSupportedSystem } from "../system/supported.ts";
 
 /** What tools need to find themselves. Any other variable may be a secret, whatever its name. */
 const PLAIN_VARIABLE = /^(HOME|USER|LOGNAME|SHELL|TERM|LANG|LC_\w+|TZ|VIRTUAL_ENV|\w*PATH|\w+_?(HOME|ROOT|DIR))$/;
@@ -53,6 +55,7 @@ export async function runInSandbox(
   confinement: Confinement,
 ): Promise<CheckResult & { view: Visibility }> {
   const { folder, repository, signal, onText = () => {}, network = false, port, expose } = confinement;
+  requireSupportedSystem();
   const { reach = [] } = config.settings;
   if (port === undefined) {
     const free = await freePort(reach);
@@ -73,9 +76,10 @@ export async function runInSandbox(
       exec(SANDBOX_PROGRAM, sandboxArguments(["/bin/sh", "-c", script], policy, scratch.path), options);
     const { ok, tail } = await inSandbox(`${network ? `${CACHES}\n` : (tunnel?.script ?? "")}${command}`);
     // A sandbox that cannot start is no fault in the agent's work.
-    if (!ok && !(await inSandbox("true")).ok) {
-      const cause = "The command runs only in a sandbox, and that did not start. On Linux, install bubblewrap.";
-      fail("NOT_CONFIGURED", `${cause} ${tail}`);
+    const trial = ok ? undefined : await inSandbox("true");
+    if (trial && !trial.ok) {
+      const cause = trial.missing ? "Install bubblewrap." : (appArmorRefusal(env) ?? trial.tail);
+      fail("NOT_CONFIGURED", `The command runs only in a sandbox, and that did not start. ${cause}`);
     }
     return { command, passed: ok, output: tail, view };
   }).finally(() => tunnel?.close());

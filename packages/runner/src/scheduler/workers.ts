@@ -43,14 +43,14 @@ export class Workers {
 
   /** Starts `work` if the lease can be had, and with `needsSlot` a slot too. It does not wait for it. */
   async start(
-    { project, computer, limits }: RunnerConfig,
+    { project, limits }: RunnerConfig,
     name: string,
     work: (lease: HeldLease) => Promise<void>,
     { needsSlot = false, onEnd = (): void => {} } = {},
   ): Promise<boolean> {
     const lease = await takeLease(project.session, name, needsSlot ? limits.runs : undefined);
     if (lease) {
-      const working = endOrphan(lease, computer.env).then(() => work(lease));
+      const working = endOrphan(lease).then(() => work(lease));
       this.track(name, working.finally(() => lease.release()).finally(onEnd), () => this.#afterRelease());
     } else this.wantSlot();
     return !!lease;

@@ -2,8 +2,9 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { computerOf, type Environment, homeOf, shellWord } from "@openmates/agents/system";
 import { requireFolder } from "@openmates/automation/computer/settings";
-import { type Context, fail } from "@openmates/sdk";
+import type { Context } from "@openmates/sdk";
 import { exec } from "../system/exec.ts";
+import { requireSupportedSystem } from "../system/supported.ts";
 import { LOG_FILE, startArguments } from "./background.ts";
 import { lastingNode, serviceVariables } from "./service-environment.ts";
 import { LABEL, launchAgent, type Service, systemdUnit, UNIT } from "./service-files.ts";
@@ -56,7 +57,7 @@ export async function install(
 ): Promise<RunnerInstallation> {
   const { session } = context;
   const { env, stateDir, cwd, program } = computerOf(session);
-  if (process.platform === "win32") fail("NOT_CONFIGURED", "The runner needs Linux or macOS. On Windows, use WSL.");
+  requireSupportedSystem();
   const { path, write, stop, start } = (process.platform === "darwin" ? launchd : systemd)(env);
   const run = async (commands: string[][]): Promise<RunnerInstallation["todo"]> => {
     for (const [index, [manager = "", ...args]] of commands.entries()) {

@@ -6,6 +6,7 @@ import type { Announcement } from "../runs/runtime.ts";
 import { Pool } from "../scheduler/workers.ts";
 import { wallClock } from "../system/clock.ts";
 import { liveLease, RUNNER_LEASE, refuseSecondRunner, takeLease } from "../system/leases.ts";
+import { requireSupportedSystem } from "../system/supported.ts";
 import { runProject } from "./project.ts";
 
 const SETTINGS_MS = 1000;
@@ -63,6 +64,7 @@ async function admitUnattended(session: Session): Promise<void> {
 
 /** Refuses a runner that has nothing to serve, or that would work beside another copy of this state folder. */
 export async function prepareToServe(context: Context, takeOver?: boolean): Promise<void> {
+  requireSupportedSystem();
   const { session, signal } = context;
   await adoptFolder(session, (await context.project()).id);
   const { projects } = await servedProjects(session);

@@ -24,6 +24,8 @@ const OTHERS = [
   "GITLAB_HOST",
   "OPENMATES_KEYSTORE",
   "OPENMATES_RELAY_TIMEOUT",
+  "ALL_PROXY",
+  "all_proxy",
   ...PROXY_VARIABLES,
 ];
 
@@ -32,11 +34,19 @@ const LAUNCHD_SOCKET = /com\.apple\.launchd\./;
 /** fnm makes these links for one shell. */
 const PASSING_FOLDER = /fnm_multishells/;
 
+/** The agents that npm installed lie beside Node, and must be found once that shell has gone. */
+const lastingPath = (path: string): string =>
+  path
+    .split(delimiter)
+    .map((folder) => (PASSING_FOLDER.test(folder) && existsSync(folder) ? realpathSync(folder) : folder))
+    .join(delimiter);
+
 /** A service's file is plain text, so it gets the variables that say where things are, and no key or token. */
 export function serviceVariables(env: Environment, cwd: string): [string, string][] {
   return [...PATHS, ...OTHERS].flatMap((name): [string, string][] => {
     const value = env[name];
     if (!value || (name === "SSH_AUTH_SOCK" && LAUNCHD_SOCKET.test(value))) return [];
+    if (name === "PATH") return [[name, lastingPath(value)]];
     return [[name, PATHS.includes(name) ? resolve(cwd, value) : value]];
   });
 }

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import type { Writable } from "node:stream";
-import { type Environment, isAlive, markOf, ProcessTree } from "@openmates/agents/system";
+import { isAlive, markOf, ProcessTree } from "@openmates/agents/system";
 import type { HeldLease } from "./leases.ts";
 
 const GRACE_MS = 1000;
@@ -42,6 +42,6 @@ export const guardPaused = (groups: number[]): (() => void) =>
 export const guardFolder = (path: string): (() => void) => watchdog('rm -rf -- "$1"', [path]);
 
 /** Makes sure that a dead holder's agent is gone before its work is taken up again. */
-export async function endOrphan({ orphan }: HeldLease, env: Environment): Promise<void> {
-  if (orphan && isAlive(orphan)) await new ProcessTree(orphan.pid, env).end(GRACE_MS);
+export async function endOrphan({ orphan }: HeldLease): Promise<void> {
+  if (orphan && isAlive(orphan)) await new ProcessTree(orphan.pid).end(GRACE_MS);
 }

@@ -1,5 +1,17 @@
+import { execFile } from "node:child_process";
 import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
 import open from "open";
+
+/** Under WSL the browser is Windows's, which knows our files by other names. */
+async function addressOf(file: string): Promise<string> {
+  const url = process.env.WSL_DISTRO_NAME
+    ? pathToFileURL((await promisify(execFile)("wslpath", ["-w", file])).stdout.trimEnd(), { windows: true })
+    : pathToFileURL(file);
+  // On Windows and under WSL the address passes through PowerShell, in double quotes.
+  url.pathname = url.pathname.replaceAll("$", "%24");
+  return url.href;
+}
 
 /**
  * Opens `url` by way of a file, because every user of a computer can read a process's arguments.
@@ -7,9 +19,9 @@ import open from "open";
  */
 export async function openInBrowser(url: string, write: (page: string) => string): Promise<void> {
   const file = write(`<!doctype html><title>OpenMates</title><meta http-equiv="refresh" content="0;url=${url}">`);
-  // On a computer with no browser, the printed address is all there is to offer.
-  await open(pathToFileURL(file).href).then(
-    (opener) => opener.on("error", () => {}),
-    () => {},
-  );
+  try {
+    (await open(await addressOf(file))).on("error", () => {});
+  } catch {
+    // On a computer with no browser, the printed address is all there is to offer.
+  }
 }

@@ -18,6 +18,8 @@ export interface AcpAgent {
   command: string;
   npmPackage?: string;
   isOwnSecret(name: string): boolean;
+  /** The variables that carry a login which its sandbox cannot reach. */
+  login?(env: Environment): Promise<Environment>;
   paths(env: Environment): AgentPaths | null;
   launch(options: RunOptions, env: Environment): Launch;
 }
@@ -51,6 +53,7 @@ export const KNOWN_AGENTS: Record<"cursor" | "gemini", AcpAgent> = {
   cursor: {
     command: "cursor-agent",
     isOwnSecret: (name) => name.startsWith("CURSOR_"),
+    login: async (env) => (await import("./cursor-login.ts")).cursorLogin(env),
     paths(env) {
       const home = ownFolder(homeOf(env), ".cursor");
       return {

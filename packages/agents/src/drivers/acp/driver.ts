@@ -9,10 +9,11 @@ import { AcpSession } from "./session.ts";
 const START_MS = 60_000;
 
 export function acpDriver(identity: FurtherAi, agent: AcpAgent, options: DriverOptions): RunDriver {
-  const env = withOwnSecrets(options.env, agent.isOwnSecret);
-  const program = new Program({ ...agent, name: AI_NAMES[identity] }, { ...options, env });
+  const ownEnv = withOwnSecrets(options.env, agent.isOwnSecret);
   return {
     async run(runOptions) {
+      const env = { ...ownEnv, ...(await agent.login?.(ownEnv)) };
+      const program = new Program({ ...agent, name: AI_NAMES[identity] }, { ...options, env });
       const session = new AcpSession(program, agent, runOptions);
       try {
         await program.inTime(session.start(), START_MS);

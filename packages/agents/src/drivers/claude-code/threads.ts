@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import * as z from "zod/mini";
 import { claudeHome } from "../../system/environment.ts";
-import { isZombie } from "../../system/process-tree.ts";
+import { isZombie } from "../../system/process-table.ts";
 import { Child } from "../child.ts";
 import type { LiveThread, Thread, ThreadStatus } from "../driver.ts";
 import type { Program } from "../program.ts";
@@ -71,7 +71,7 @@ export async function liveThread(program: Program, threadId: string): Promise<Li
   ]);
   const open = program.parse(OpenSessions, program.parseJson(listing)).find((session) => session.sessionId === id);
   // It goes on listing a session that was killed, for as long as that process has an id.
-  if (open && !(open.pid && (await isZombie(open.pid, program.env))))
+  if (open && !(open.pid && (await isZombie(open.pid))))
     return { id, title: null, folder: open.cwd, ...stored, status: STATUSES[open.status ?? ""] ?? "unknown" };
   if (!stored) throw threadNotFound(program.name, id);
   return { ...stored, status: "closed" };

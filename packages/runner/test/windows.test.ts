@@ -1,0 +1,24 @@
+import { expect, onTestFinished, test } from "vitest";
+import { newUser } from "../../../test/support/cli.ts";
+import { openClient } from "../../host/src/index.ts";
+
+test("on Windows nothing is queued or started, and the refusal points to WSL", async () => {
+  const { env, cwd } = newUser();
+  const client = await openClient({ env, cwd });
+  onTestFinished(() => client.close());
+  await client.tasks.create({ title: "Work" });
+  // Libraries look at the platform as they load.
+  await Promise.all([import("../src/service/runner.ts"), import("../src/service/install.ts")]);
+  const real = process.platform;
+  Object.defineProperty(process, "platform", { value: "win32" });
+  try {
+    const refusal = { code: "NOT_CONFIGURED", message: expect.stringContaining("WSL") };
+    await expect(client.tasks.run("1", { detach: true })).rejects.toMatchObject(refusal);
+    await expect(client.runner.start({ background: true })).rejects.toMatchObject(refusal);
+    await expect(client.runner.install()).rejects.toMatchObject(refusal);
+    await expect(client.tasks.run("1", { on: "desk" })).rejects.toThrow('No runner has been on a computer called "desk"');
+  } finally {
+    Object.defineProperty(process, "platform", { value: real });
+  }
+  expect((await client.runs.list()).runs).toEqual([]);
+});
