@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { newUser, serveRelay } from "./support/cli.ts";
-import { freshPostgres, lacksPostgres } from "./support/postgres.ts";
 import { IS_WINDOWS } from "./support/needs.ts";
+import { freshPostgres, lacksPostgres } from "./support/postgres.ts";
 
 async function watching(user, flags = []) {
   const watch = user.start(["tasks", "watch", ...flags]);
@@ -15,19 +15,22 @@ const events = ({ stdout }) =>
     .split("\n")
     .map((line) => JSON.parse(line));
 
-test.skipIf(IS_WINDOWS)("with no relay set up, watch shows other commands' changes harmlessly, and Ctrl-C ends it cleanly", async () => {
-  const user = newUser();
-  const watch = await watching(user);
+test.skipIf(IS_WINDOWS)(
+  "with no relay set up, watch shows other commands' changes harmlessly, and Ctrl-C ends it cleanly",
+  async () => {
+    const user = newUser();
+    const watch = await watching(user);
 
-  await user.text(["tasks", "create", "Clear \x1b[2J"]);
-  await user.text(["tasks", "activity", "add", "1", "--message", "Looks fine"]);
-  await watch.printed(/Looks fine/);
+    await user.text(["tasks", "create", "Clear \x1b[2J"]);
+    await user.text(["tasks", "activity", "add", "1", "--message", "Looks fine"]);
+    await watch.printed(/Looks fine/);
 
-  const { status, stdout } = await watch.stop("SIGINT");
-  expect(status).toBe(0);
-  expect(stdout).toMatch(/^TASK-1 Clear .*created it/);
-  expect(stdout).not.toContain("\x1b");
-});
+    const { status, stdout } = await watch.stop("SIGINT");
+    expect(status).toBe(0);
+    expect(stdout).toMatch(/^TASK-1 Clear .*created it/);
+    expect(stdout).not.toContain("\x1b");
+  },
+);
 
 describe.skipIf(lacksPostgres)("two relay processes on one Postgres", () => {
   test("a watcher on one hears of writes through the other, and catches up after its own was killed", async () => {

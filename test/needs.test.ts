@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { writeFile } from "./support/agents/scratch.ts";
 import { withoutAgents } from "./support/hide-agents.ts";
-import { scratchFolder } from "./support/scratch.ts";
 import { IS_WINDOWS } from "./support/needs.ts";
+import { scratchFolder } from "./support/scratch.ts";
 
 function folderWith(scripts) {
   const folder = scratchFolder();

@@ -19,8 +19,8 @@ import {
 } from "../../packages/protocol/src/index.ts";
 import { Author } from "../../packages/relay/test/author.ts";
 import { newUser, serveRelay } from "../support/cli.ts";
-import { endless, MIB, newMeter } from "./meter.ts";
 import { IS_WINDOWS } from "../support/needs.ts";
+import { endless, MIB, newMeter } from "./meter.ts";
 
 const SIGNATURE = Buffer.alloc(64);
 /** JSON of many tiny values, which takes some fifty times its size once it is parsed. */

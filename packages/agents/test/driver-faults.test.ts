@@ -2,12 +2,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { AGENTS, writeFile } from "../../../test/support/agents/index.ts";
+import { IS_WINDOWS } from "../../../test/support/needs.ts";
 import { TOOLS_PATH } from "../../../test/support/programs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { loadDriver } from "../src/registry/load.ts";
 import { currentThread } from "../src/system/environment.ts";
 import { commandLinesWith, UNKNOWN_THREAD } from "./driver-helpers.ts";
-import { IS_WINDOWS } from "../../../test/support/needs.ts";
 
 describe.skipIf(IS_WINDOWS).each(Object.keys(AGENTS))("a broken %s", (agent) => {
   async function driverOf(script, timeoutMs) {

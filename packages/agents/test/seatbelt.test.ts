@@ -96,7 +96,11 @@ udp4       0      0  *.*                    *.*`);
     const local = (...ports) => ports.map((port) => `localhost:${port}`);
     const { only } = sandboxOf(policy, inUse);
     only("network-bind", [...local(3000), join(folder, "a.sock")], ["/private/tmp/a.sock"]);
-    only("network-outbound", local(3000, 4000, 5432), [...local(6379, 8080, 53), "elsewhere:443", "/private/tmp/a.sock"]);
+    only("network-outbound", local(3000, 4000, 5432), [
+      ...local(6379, 8080, 53),
+      "elsewhere:443",
+      "/private/tmp/a.sock",
+    ]);
     sandboxOf(policy, parsePorts("")).only("network-outbound", local(4000, 5432), local(3000, 6379));
     sandboxOf(policyOf().policy).only("network-outbound", [], local(3000));
     const open = sandboxOf(policyOf({ network: true, sockets: ["/a/mcp.sock"] }).policy);

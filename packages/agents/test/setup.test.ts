@@ -3,13 +3,13 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { describeEachAgent, runInTerminal, scratchAgents, writeFile } from "../../../test/support/agents/index.ts";
+import { IS_WINDOWS } from "../../../test/support/needs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { readSection, withoutSection, withSection } from "../../sdk/src/index.ts";
 import { planRemoval, planSetup } from "../src/setup/plan.ts";
 import { readToml } from "../src/setup/toml-table.ts";
 import { applyChanges, changedLines } from "../src/system/file-changes.ts";
 import { noteServer } from "./driver-helpers.ts";
-import { IS_WINDOWS } from "../../../test/support/needs.ts";
 
 const TOML = `# My settings\nmodel = "x"   # the best\nfuture_key = 1\n\n[mcp_servers.one]\ncommand = 'a'\n\n[mcp_servers."two"]\ncommand = "b"\n# the end\n`;
 const STATE = `{\n\t"future": 1.0,\n\t"mcpServers": {\n\t\t"one": {"command":"a"},\n\t\t"two": {"command":"b"}\n\t}\n}\n`;

@@ -80,10 +80,13 @@ test.skipIf(IS_WINDOWS).each([
   ["0", "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1", false],
   ["1", "exit 0", false],
   ["1", null, false],
-])("with AppArmor's restriction at %s and a bwrap that does `%s`, AppArmor is blamed: %s", (setting, script, blamed) => {
-  const PATH = scratchFolder();
-  writeFile(join(PATH, "setting"), `${setting}\n`);
-  if (script) writeFile(join(PATH, "bwrap"), `#!/bin/sh\n${script}\n`, 0o755);
-  const remedy = expect.stringContaining(`profile bwrap ${PATH}/bwrap flags=(unconfined) { userns, }`);
-  expect(appArmorRefusal({ PATH }, join(PATH, "setting"))).toEqual(blamed ? remedy : undefined);
-});
+])(
+  "with AppArmor's restriction at %s and a bwrap that does `%s`, AppArmor is blamed: %s",
+  (setting, script, blamed) => {
+    const PATH = scratchFolder();
+    writeFile(join(PATH, "setting"), `${setting}\n`);
+    if (script) writeFile(join(PATH, "bwrap"), `#!/bin/sh\n${script}\n`, 0o755);
+    const remedy = expect.stringContaining(`profile bwrap ${PATH}/bwrap flags=(unconfined) { userns, }`);
+    expect(appArmorRefusal({ PATH }, join(PATH, "setting"))).toEqual(blamed ? remedy : undefined);
+  },
+);

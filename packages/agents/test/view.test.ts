@@ -2,10 +2,10 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeFile } from "../../../test/support/agents/index.ts";
+import { IS_WINDOWS } from "../../../test/support/needs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { isInside } from "../src/sandbox/paths.ts";
 import { homeFolders, isHidden, viewOf } from "../src/sandbox/view.ts";
-import { IS_WINDOWS } from "../../../test/support/needs.ts";
 
 /** Which of `files` a sandbox can read. `~` in a variable is the home folder. */
 function readable(files, variables) {

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, mkdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { lacksPrograms, IS_WINDOWS } from "../../../test/support/needs.ts";
+import { IS_WINDOWS, lacksPrograms } from "../../../test/support/needs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { openClient } from "../src/index.ts";
 import { findFolder } from "../src/storage/folder.ts";

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { randomKey, toHex } from "@openmates/sdk";
 import { describe, expect, test } from "vitest";
 import { noKeyring, startKeyring } from "../../../test/support/keyring.ts";
+import { IS_WINDOWS } from "../../../test/support/needs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { NodeKeyStore } from "../src/storage/key-store.ts";
-import { IS_WINDOWS } from "../../../test/support/needs.ts";
 
 function setUp(env, hasData = () => false) {
   const stateDir = scratchFolder();

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { newUser, serveRelay } from "../../../test/support/cli.ts";
 import { noKeyring, startKeyring } from "../../../test/support/keyring.ts";
-import { credentialPaths } from "../../agents/src/sandbox/credentials.ts";
 import { IS_WINDOWS } from "../../../test/support/needs.ts";
+import { credentialPaths } from "../../agents/src/sandbox/credentials.ts";
 
 const sparesOf = ({ home }) => join(home, ".local/share/openmates-spare-keys");
 const spares = (user) => (existsSync(sparesOf(user)) ? readdirSync(sparesOf(user)) : []);
@@ -41,7 +41,8 @@ describe.skipIf(noKeyring)("the spare key, with gnome-keyring", () => {
     const [name] = spares(original);
     const spare = join(sparesOf(original), name);
     expect(stderr).toContain(spare);
-    if (!IS_WINDOWS) expect([statSync(spare).mode & 0o777, statSync(sparesOf(original)).mode & 0o777]).toEqual([0o600, 0o700]);
+    if (!IS_WINDOWS)
+      expect([statSync(spare).mode & 0o777, statSync(sparesOf(original)).mode & 0o777]).toEqual([0o600, 0o700]);
     expect(credentialPaths(original.env)).toContain(sparesOf(original));
     expect((await original.run(["tasks", "list"])).stderr).toBe("");
 

@@ -2,10 +2,10 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { IS_WINDOWS } from "../../../test/support/needs.ts";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { storeSuite } from "../../../test/support/store-suite.ts";
 import { openSqliteStore } from "../src/storage/sqlite-store.ts";
-import { IS_WINDOWS } from "../../../test/support/needs.ts";
 
 describe("the SQLite store", () => {
   storeSuite(() => openSqliteStore(join(scratchFolder(), "replica.db")));

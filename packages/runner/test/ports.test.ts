@@ -97,21 +97,24 @@ test("a sandbox's own port can be opened to this computer, for as long as its co
   await expect(echoes(randomBytes(1))).rejects.toThrow("ECONNREFUSED");
 });
 
-withTunnels("a command that starts a tunnel of its own reaches no further port, and one that is down does not hang", async () => {
-  const { env, folder, root, commit } = await runnerComputer();
-  const [named, other] = [await echoServer(), await echoServer()];
-  commit("probe.cjs", PROBE);
-  const down = await freePort();
-  onTestFinished(down.release);
-  const config = {
-    computer: { env, stateDir: `${root}/state` },
-    settings: { reach: [named, down.port] },
-    folders: new Map(),
-  };
-  const script = `at=$(echo /var/tmp/openmates-*)
+withTunnels(
+  "a command that starts a tunnel of its own reaches no further port, and one that is down does not hang",
+  async () => {
+    const { env, folder, root, commit } = await runnerComputer();
+    const [named, other] = [await echoServer(), await echoServer()];
+    commit("probe.cjs", PROBE);
+    const down = await freePort();
+    onTestFinished(down.release);
+    const config = {
+      computer: { env, stateDir: `${root}/state` },
+      settings: { reach: [named, down.port] },
+      folders: new Map(),
+    };
+    const script = `at=$(echo /var/tmp/openmates-*)
     : "$(node $at/tunnel.cjs '{"folder":"'$at'/pipes","reach":[${other}]}' </dev/null 2>/dev/null &)"
     node probe.cjs ${named} ${other} ${down.port}`;
-  const { output } = await runInSandbox(config, script, { folder, repository: folder });
-  // Its own end accepts the connection, and this computer's end drops it.
-  expect(output).toMatch(/^ports open (cut|shut) (cut|shut) open/);
-});
+    const { output } = await runInSandbox(config, script, { folder, repository: folder });
+    // Its own end accepts the connection, and this computer's end drops it.
+    expect(output).toMatch(/^ports open (cut|shut) (cut|shut) open/);
+  },
+);

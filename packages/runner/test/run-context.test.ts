@@ -92,7 +92,10 @@ describeEachAgent("an agent at work", (agent) => {
       },
       { command: "mkdir -p build/deep; touch build/deep/a" },
       { command: "rm -rf build ../../notes.txt" },
-      { command: 'for file in *.txt; do sed -i.old s/old/new/ "$file"; rm "$file.old"; done; eval "echo out >> ../../notes.txt"' },
+      {
+        command:
+          'for file in *.txt; do sed -i.old s/old/new/ "$file"; rm "$file.old"; done; eval "echo out >> ../../notes.txt"',
+      },
       { command: 'echo "$(echo end)" >> notes.txt; echo out >> ../../notes.txt' },
       { server: "openmates", tool: "create_task", input: { title: "The footer is broken" } },
       { server: "openmates", tool: "create_task", input: { title: "A part", parent: "2" } },

@@ -269,7 +269,9 @@ export class Sqlite {
     // A step's CREATE goes to a connection's main database. This one prepares no statement, so it does close.
     const direct = this.#attached ? this.#explained(() => new DatabaseSync(this.#file)) : this.#connection;
     try {
-      await this.#whenFree(() => direct.exec(`${FLUSH_DRIVE}; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL; BEGIN IMMEDIATE`));
+      await this.#whenFree(() =>
+        direct.exec(`${FLUSH_DRIVE}; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL; BEGIN IMMEDIATE`),
+      );
       const from = await this.#whenFree(() => this.#schemaVersion());
       this.#explained(() => {
         for (const step of this.#migrations.slice(from, version)) direct.exec(step);

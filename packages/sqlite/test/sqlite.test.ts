@@ -2,8 +2,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
-import { Sqlite } from "../src/sqlite.ts";
 import { IS_WINDOWS } from "../../../test/support/needs.ts";
+import { Sqlite } from "../src/sqlite.ts";
 
 const migrations = ["CREATE TABLE notes (text)"];
 let folder: string;

@@ -6,12 +6,13 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import WebSocket from "ws";
 import { lacksChromium, launchChromium } from "../../../test/support/chromium.ts";
+import { newUser } from "../../../test/support/cli.ts";
+import { IS_WINDOWS } from "../../../test/support/needs.ts";
 import { operations } from "../../host/src/index.ts";
 import { Ticket } from "../src/server/ticket.ts";
 import { EXPOSED } from "../src/shared/exposed.ts";
 import { SUBPROTOCOL } from "../src/shared/wire.ts";
 import { eventually, person, serveBoard } from "./support.ts";
-import { IS_WINDOWS } from "../../../test/support/needs.ts";
 
 async function ask(origin, path, { body = undefined, ...options } = {}) {
   const [response] = await once(request(origin, { path, ...options }).end(body), "response");
@@ -153,7 +154,10 @@ describe.runIf(process.platform === "linux")("the file that the browser is opene
     const told = join(user.home, "told");
     const script = (name, text) => writeFileSync(join(user.home, name), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
     script("xdg-open", `echo "$@" > ${told}`);
-    script("wslpath", String.raw`[ "$1" = -w ] && [ -f "$2" ] && printf '%s\n' '\\wsl.localhost\Ubuntu\$(a) b\open.html'`);
+    script(
+      "wslpath",
+      String.raw`[ "$1" = -w ] && [ -f "$2" ] && printf '%s\n' '\\wsl.localhost\Ubuntu\$(a) b\open.html'`,
+    );
     const server = user.start(["ui"], { env: { PATH: user.home } });
     await eventually(() => existsSync(told) && readFileSync(told, "utf8")).toBe(
       "file://wsl.localhost/Ubuntu/%24(a)%20b/open.html\n",

@@ -2,8 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { beforeEach, describe, test } from "vitest";
-import { MUST_HAVE_ALL } from "../needs.ts";
-import { AGENT_TOOLS, need } from "../needs.ts";
+import { AGENT_TOOLS, MUST_HAVE_ALL, need } from "../needs.ts";
 
 const folder = process.env.OPENMATES_TEST_AGENTS || join(homedir(), ".cache", "openmates-tasks", "agents");
 

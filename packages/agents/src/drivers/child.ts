@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { type OpenMatesError, Queue } from "@openmates/sdk";
 import type { Environment } from "../system/environment.ts";
-import { printedBy, ProcessTree } from "../system/process-tree.ts";
+import { ProcessTree, printedBy } from "../system/process-tree.ts";
 import type { Pause } from "./driver.ts";
 import type { Program } from "./program.ts";
 import { startProgram } from "./start-program.ts";

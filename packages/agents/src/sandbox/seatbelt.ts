@@ -85,8 +85,14 @@ function networkRules(policy: SandboxPolicy, scratch: string, inUse: number[] | 
   const loopback = (open: (number | "*")[]): string[] => open.map((port) => `(remote ip "localhost:${port}")`);
   const named = ports ? [...ports.reach, ports.own] : [];
   return [
-    ...rule("allow network-bind network-inbound", own.map((path) => `(local unix-socket ${path})`)),
-    ...rule("allow network-outbound", [...own, ...each("subpath", sockets)].map((path) => `(remote unix-socket ${path})`)),
+    ...rule(
+      "allow network-bind network-inbound",
+      own.map((path) => `(local unix-socket ${path})`),
+    ),
+    ...rule(
+      "allow network-outbound",
+      [...own, ...each("subpath", sockets)].map((path) => `(remote unix-socket ${path})`),
+    ),
     // `localhost` would not match a socket that serves both IPv4 and IPv6.
     ...(network || ports ? ['(allow network-bind network-inbound (local ip "*:*"))'] : []),
     ...(network

@@ -1,3 +1,6 @@
+import { join } from "node:path";
+import { writeFile } from "../../../test/support/agents/scratch.ts";
+import { runInSandbox } from "../src/runs/sandbox.ts";
 import { expect, onTestFinished, test } from "vitest";
 import { newUser } from "../../../test/support/cli.ts";
 import { openClient } from "../../host/src/index.ts";
@@ -16,9 +19,20 @@ test("on Windows nothing is queued or started, and the refusal points to WSL", a
     await expect(client.tasks.run("1", { detach: true })).rejects.toMatchObject(refusal);
     await expect(client.runner.start({ background: true })).rejects.toMatchObject(refusal);
     await expect(client.runner.install()).rejects.toMatchObject(refusal);
-    await expect(client.tasks.run("1", { on: "desk" })).rejects.toThrow('No runner has been on a computer called "desk"');
+    await expect(client.tasks.run("1", { on: "desk" })).rejects.toThrow(
+      'No runner has been on a computer called "desk"',
+    );
   } finally {
     Object.defineProperty(process, "platform", { value: real });
   }
   expect((await client.runs.list()).runs).toEqual([]);
+});
+
+test.runIf(process.platform === "linux")("only a missing bubblewrap is told to be installed", async () => {
+  const { home, cwd, stateDir } = newUser();
+  const config = { computer: { env: { HOME: home, PATH: home }, stateDir }, settings: {}, folders: new Map() };
+  const check = () => runInSandbox(config, "true", { folder: cwd, repository: cwd });
+  await expect(check()).rejects.toThrow(/did not start\. Install bubblewrap\.$/);
+  writeFile(join(home, "bwrap"), "#!/bin/sh\necho 'bwrap: No space left on device' >&2; exit 1\n", 0o755);
+  await expect(check()).rejects.toThrow(/did not start\. bwrap: No space left on device$/);
 });
