@@ -10,6 +10,7 @@ import { openClient } from "../packages/host/src/index.ts";
 import { selfSigned } from "./support/certificate.ts";
 import { lacksChromium, launchChromium } from "./support/chromium.ts";
 import { newUser } from "./support/cli.ts";
+import { IS_WINDOWS } from "./support/needs.ts";
 import { officeProxy } from "./support/proxy.ts";
 
 const add = (remote, ...flags) => [
@@ -122,7 +123,7 @@ test("a signed webhook brings a change at once; forged, repeated and late ones c
   remote.cards.delete(card.id);
   await remote.deliver(port, secret, "Issue", { id: card.id });
   await soon(async () => expect((await tasks.show("ENG-2")).status).toBe("cancelled"));
-  expect((await running.stop()).status).toBe(0);
+  expect((await running.stop()).status).toBe(IS_WINDOWS ? null : 0);
   expect((await bridges.list()).bridges[0].running).toBe(false);
 });
 

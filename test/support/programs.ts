@@ -23,7 +23,10 @@ const SUFFICES: Record<string, (printed: string) => boolean> = {
   gh: (printed) => printed.includes("--match-head-commit"),
 };
 
-/** The system's copy comes first, because a version manager's shim may not work in a scratch home. */
+/**
+ * The system's copy comes first, because a version manager's shim may not work in a scratch home. No `.exe` is found,
+ * so the tests that need a program skip on Windows: they drive it through a POSIX shell.
+ */
 export function findProgram(program: string) {
   const folders = process.env.PATH?.split(delimiter) ?? [];
   return [...SYSTEM_FOLDERS.filter((folder) => folders.includes(folder)), ...folders]

@@ -8,7 +8,7 @@ import { scratchFolder } from "../../../test/support/scratch.ts";
 import { Child } from "../src/drivers/child.ts";
 import { Program } from "../src/drivers/program.ts";
 import { appArmorRefusal } from "../src/sandbox/apparmor.ts";
-import { commandFor, findProgram } from "../src/system/find-program.ts";
+import { commandFor, findProgram } from "../src/sandbox/find-program.ts";
 import { isRunning } from "../src/system/process-mark.ts";
 import { listProcesses, listWithPs } from "../src/system/process-table.ts";
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { writeFile } from "../../../test/support/agents/scratch.ts";
-import { runInSandbox } from "../src/runs/sandbox.ts";
 import { expect, onTestFinished, test } from "vitest";
+import { writeFile } from "../../../test/support/agents/scratch.ts";
 import { newUser } from "../../../test/support/cli.ts";
 import { openClient } from "../../host/src/index.ts";
+import { runInSandbox } from "../src/runs/sandbox.ts";
 
 test("on Windows nothing is queued or started, and the refusal points to WSL", async () => {
   const { env, cwd } = newUser();

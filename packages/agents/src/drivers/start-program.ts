@@ -1,7 +1,7 @@
 import type { ChildProcess, SpawnOptions } from "node:child_process";
 import spawn from "cross-spawn";
+import { commandFor } from "../sandbox/find-program.ts";
 import type { Environment } from "../system/environment.ts";
-import { commandFor } from "../system/find-program.ts";
 
 /** As Node's `spawn`, which on Windows neither finds nor starts a program that is installed as a batch file. */
 export function startProgram(name: string, args: string[], options: SpawnOptions & { env: Environment }): ChildProcess {

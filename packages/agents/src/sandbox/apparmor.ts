@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import type { Environment } from "../system/environment.ts";
-import { findProgram } from "../system/find-program.ts";
+import { findProgram } from "./find-program.ts";
 import { found, realPaths } from "./paths.ts";
 
 const RESTRICTION = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";

@@ -230,7 +230,10 @@ export async function runSchedule({ id: typed, on }: Target & { on?: string }, c
   const project = await context.project();
   const { id, value } = await project.read((view) => resolveSchedule(view, typed));
   const runner = await localRunner(session);
-  if (startsRuns(value) && runner && on === undefined) await requireFolder(session, project.id);
+  if (startsRuns(value) && runner && on === undefined) {
+    runner.requireSupportedSystem();
+    await requireFolder(session, project.id);
+  }
   const now = session.now();
   return project.write({
     queue: false,

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isFile, isProgram } from "../sandbox/paths.ts";
-import type { Environment } from "./environment.ts";
+import type { Environment } from "../system/environment.ts";
+import { isFile, isProgram } from "./paths.ts";
 
 /** The last line of the batch file that npm, pnpm or Yarn writes for a package's program. */
 const SHIM_TARGET = /"%(?:~dp0|dp0%)\\([^"%]+)"\s+%\*/;
