@@ -9,13 +9,13 @@ const BARE_HOUR = /\bat (?:[1-9]|1[01])$/i;
 const WEEKDAY = /\b(?:mon|tue|wed|thu|fri|sat|sun)/i;
 
 const BARE_WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*$/i;
-const WHOLE_MONTHS = /^(?:in |next |last )?(?:\d+ |an? |[a-z]+ )?(?:month|year)s?(?: ago| from now)?$/i;
+/** A time of day that stands before or after its day. */
+const TIME = /(?:^|,? )((?:at )?(?:\d\d?(?:[:.]\d\d)? ?[ap]m|\d\d?:\d\d|noon)|at \d\d?)(?:$|,? (?:on )?)/;
+const PERIOD = /^(?:this (?:week|month|quarter|year)|eow|end of (?:the |this |next )?week)$/;
 const BACKWARD = /\b(?:last|past|ago|yesterday)\b/i;
 /** As in `3d`. In a question about the past, that long ago. */
 const SPAN = /^(\d{1,4}) ?([mhdw])$/;
 const SPAN_SECONDS = { m: 60, h: 3600, d: 86_400, w: 604_800 };
-
-const weekdayOf = (now: number): string => new Date(now * 1000).toDateString().slice(0, 3).toLowerCase();
 
 function refuse(typed: string, reason: string): never {
   return fail(
@@ -24,8 +24,9 @@ function refuse(typed: string, reason: string): never {
   );
 }
 
-function dayText(year: number, month: number, day: number): string {
-  return [String(year).padStart(4, "0"), String(month).padStart(2, "0"), String(day).padStart(2, "0")].join("-");
+function dayText(typed: string, date: Date): string {
+  if (!(date.getFullYear() >= 1000 && date.getFullYear() <= 9999)) refuse(typed, "is too far away");
+  return [date.getFullYear(), date.getMonth() + 1, date.getDate()].map((part) => `${part}`.padStart(2, "0")).join("-");
 }
 
 function parseIso(typed: string, [, year, month, day, time, zone]: RegExpExecArray): number | string {
@@ -55,33 +56,48 @@ export async function parseWhen(typed: string | number, now: number, { past = fa
     refuse(typed, "is ambiguous: either number could be the month");
   }
   if (/^\d{4}[./-](1[3-9]|[23]\d)[./-]/.test(text)) refuse(typed, "is no day of the calendar");
-  // A bare weekday, which the library takes to be the nearest one, is the last one in a question about the past.
-  const isPastDay = past && BARE_WEEKDAY.test(text) && !text.toLowerCase().startsWith(weekdayOf(now));
-  const words = isPastDay ? `last ${text}` : text;
+  if (text.length > 100) refuse(typed, "is not a date that can be read");
+  const phrase = text.replace(/\s+/g, " ").replace(/^(?:due )?(?:by |on )?|(?<![ap]\.m)\.$/gi, "");
+  return parseWords(typed, phrase, new Date(now * 1000), past);
+}
+
+async function parseWords(typed: string, text: string, now: Date, past: boolean): Promise<number | string> {
+  const lower = text.toLowerCase();
+  if (PERIOD.test(lower)) refuse(typed, "names no day");
+  const [, time] = TIME.exec(lower) ?? [];
+  const dayWords = lower.replace(TIME, "");
+  // With a time, today's weekday may have passed, and the library knows that.
+  const isCounted = lower !== "now" && !(time && !past && BARE_WEEKDAY.test(dayWords));
+  const day = isCounted && (await import("./relative-day.ts")).relativeDay(dayWords, now, past);
+  if (day && !time) return dayText(typed, day);
+  const words = day ? `${dayText(typed, day)} ${time?.replace(/^(at )?/, "at ")}` : text;
   const forwardDate = !past && !BACKWARD.test(text);
   const { casual } = await import("chrono-node/en");
-  const [found] = text.length > 100 ? [] : casual.parse(words, new Date(now * 1000), { forwardDate });
+  const [found] = casual.parse(words, now, { forwardDate });
   if (found?.text.length !== words.length || found.end) refuse(typed, "is not a date that can be read");
   const isRelative = found.tags().has("result/relativeDate");
   if (!isRelative && found.start.isCertain("month") && !found.start.isCertain("day")) refuse(typed, "names no day");
-  if (BARE_HOUR.test(text) && !/noon|night|morning|evening/i.test(text)) refuse(typed, "is ambiguous: add am or pm");
+  if (BARE_HOUR.test(words) && !/noon|night|morning|evening/i.test(text)) refuse(typed, "is ambiguous: add am or pm");
   if (/midnight/i.test(text) && WEEKDAY.test(text)) refuse(typed, "is ambiguous: a day starts and ends at midnight");
-  const date = found.start.date();
-  // The library runs over from a month that is too short into the next.
-  if (WHOLE_MONTHS.test(text) && date.getDate() !== new Date(now * 1000).getDate()) date.setDate(0);
-  const namesBoth =
-    found.start.isCertain("weekday") && found.start.isCertain("day") && !found.start.isCertain("timezoneOffset");
-  if (namesBoth && found.start.get("weekday") !== date.getDay()) refuse(typed, "names a weekday that this day is not");
   const hasTime = found.start.isCertain("hour") || /noon|night|morning|evening/i.test(text);
-  return hasTime ? Math.floor(date.getTime() / 1000) : dayText(date.getFullYear(), date.getMonth() + 1, date.getDate());
+  // The library takes a day for its noon, and in the afternoon would put today's date a year ahead.
+  const morning = new Date(now.getFullYear(), now.getMonth(), now.getDate());
+  const { start } = (!hasTime && casual.parse(words, morning, { forwardDate })[0]) || found;
+  const date = start.date();
+  const namesBoth = start.isCertain("weekday") && start.isCertain("day") && !start.isCertain("timezoneOffset");
+  if (namesBoth && start.get("weekday") !== date.getDay()) refuse(typed, "names a weekday that this day is not");
+  const named = dayText(typed, date);
+  return hasTime ? Math.floor(date.getTime() / 1000) : named;
 }
 
 const startOf = (when: number | string): number =>
   typeof when === "number" ? when : Date.parse(`${when}T00:00:00`) / 1000;
 
-/** As `parseWhen`, where a day means its local midnight. */
+/** As `parseWhen`, where a day means its local midnight. Today's has passed, so its weekday means next week's. */
 export async function parseInstant(typed: string | number, now: number): Promise<number> {
-  return startOf(await parseWhen(typed, now));
+  const isWeekday = typeof typed === "string" && BARE_WEEKDAY.test(typed.trim());
+  const start = startOf(await parseWhen(typed, now));
+  return isWeekday && start <= now ? startOf(await parseWhen("next week", now)) : start;
 }
 
 /** As `parseInstant`, for "since": `monday` is the last one, and `3d` is three days ago. */
