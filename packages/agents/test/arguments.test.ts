@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { callOperation, sdkOperations } from "../../sdk/src/index.ts";
+import { readArguments } from "../src/tools/arguments.ts";
 import { connectMcp, testBoard } from "./board.ts";
 
 async function withTask() {
@@ -20,7 +21,7 @@ test("an empty value is one that was not given, for every field of every tool th
     if (!annotations.readOnlyHint) continue;
     const given = Object.fromEntries((inputSchema.required ?? []).map((field) => [field, required[field]]));
     const plain = await call(name, given);
-    for (const empty of ["", " ", [], [""], {}, null]) {
+    for (const empty of ["", " ", [], [""], {}, null, "null"]) {
       const unused = Object.fromEntries(Object.keys(inputSchema.properties).map((field) => [field, empty]));
       expect(await call(name, { ...unused, ...given }), `${name} with ${JSON.stringify(empty)}`).toEqual(plain);
     }
@@ -67,4 +68,33 @@ test("quoted lists, numbers and flags, and unquoted ids, mean what they say", as
   await call("check_criteria", { id: ["2"], number: "1" });
   expect((await show("2")).criteria[0].done).toBe(true);
   expect((await call("list_tasks", { status: "todo, blocked", all: "false", limit: "1" })).tasks).toHaveLength(1);
+});
+
+test("lists in any spelling, other forms of a name, and a null in quotes", async () => {
+  const { client, call, show } = await withTask();
+  await call("create_task", { title: "Second", parent: 0, status: "To Do", criteria: [{ text: "One", done: false }] });
+  for (const labels of ["['a', 'b']", "a, b", "[a, b]", ['["a","b"]'], [["a", "b"]]]) {
+    const { id } = await call("create_task", { title: "null", labels, depends_on: "1, 2", criteria: "- x, y\n- z" });
+    expect(await show(id)).toMatchObject({
+      title: "null",
+      labels: ["a", "b"],
+      waiting_on: ["TASK-1", "TASK-2"],
+      criteria: [{ text: "x, y" }, { text: "z" }],
+    });
+  }
+  await call("update_task", { task_id: 1, description: "null", criteria: "None", add_labels: ["x, y", "[draft]"] });
+  expect(await show()).toMatchObject({ description: "Words", criteria: [{ text: "Works" }] });
+  expect((await show()).labels.toSorted()).toEqual(["[draft]", "bug", "x, y"]);
+  const refusal = async (input) => (await client.callTool({ name: "show_task", arguments: input })).content[0].text;
+  expect(await refusal({ id: "1", task_id: "2" })).toContain("Unknown option: task_id");
+  expect(await refusal({ id: "99" })).toContain("See them: call list_tasks");
+});
+
+test("arguments may be quoted whole, and the objects in a list are read as they are", () => {
+  const after = { type: "array", items: { type: "integer" } };
+  const items = { type: "object", properties: { title: { type: "string" }, skill: { type: "string" }, after } };
+  const subtasks = [{ title: "A", skill: "", after: null }, '{"title":"B","after":"1"}'];
+  expect(readArguments(JSON.stringify({ subtasks }), { properties: { subtasks: { type: "array", items } } })).toEqual({
+    subtasks: [{ title: "A" }, { title: "B", after: [1] }],
+  });
 });

@@ -14,7 +14,9 @@ export function wordStep(
   called: string,
   served: { id: string; name: string } | undefined,
 ): string {
-  const { purpose, operation, input = {} } = step;
+  const { operation, input = {} } = step;
+  // Some purposes are worded to run on into a command.
+  const purpose = `${step.purpose},`.replace(/ with,$/, ":");
   const { project, ...fields } = input;
   const isServed = project === undefined || project === served?.name || project === served?.id;
   const wanted = operation ? OPERATIONS[operation] : tools.get(called)?.operation;
@@ -25,6 +27,6 @@ export function wordStep(
     Object.keys(values).length > 0
       ? ` with ${JSON.stringify(values, (_, value) => (value === null ? "…" : value))}`
       : "";
-  if (name && isServed) return `${purpose}, call ${name}${operation ? "" : " again"}${listed(fields)}.`;
-  return `${purpose}, ask the user to ${operation ? `run ${operation}` : "do this"}${listed(input)}. You have no tool for it.`;
+  if (name && isServed) return `${purpose} call ${name}${operation ? "" : " again"}${listed(fields)}.`;
+  return `${purpose} ask the user to ${operation ? `run ${operation}` : "do this"}${listed(input)}. You have no tool for it.`;
 }
