@@ -50,6 +50,7 @@ test.each([
   ["gemini", "/v1beta/openai/", { model: "gemini-3-pro" }],
   ["ollama", "/api/chat", { model: "qwen3" }],
   ["ollama", "/v1", { model: "qwen3" }],
+  ["groq", "/openai/v1", { model: "gpt-oss" }],
 ])("%s at %j works through a trial, a task and a kept conversation", async (maker, path, settings) => {
   const { client, server } = await boardWith(maker, path, settings);
   await client.tasks.create({ title: "Write the notes", assign: "openmates" });

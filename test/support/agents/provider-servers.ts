@@ -45,6 +45,8 @@ const anthropic = {
     const calls = body.messages.filter(({ content }) => content.some(({ type }) => type === "tool_use"));
     if (!calls.every(({ content }) => isSigned(content[0].signature)))
       return invalid("Expected `thinking` or `redacted_thinking`, but found `tool_use`.");
+    if (body.messages.some(({ content }) => content.some(({ text }) => text?.trim() === "")))
+      return invalid("messages: text content blocks must contain non-whitespace text");
     const block = (index, content_block, delta) => [
       { type: "content_block_start", index, content_block },
       { type: "content_block_delta", index, delta },
@@ -54,7 +56,10 @@ const anthropic = {
     const { text, tool, input = {} } = hasRoom ? next() : {};
     const call = { type: "tool_use", id: `toolu_${randomUUID()}`, name: tool, input: {} };
     const answer = tool
-      ? block(1, call, { type: "input_json_delta", partial_json: JSON.stringify(input) })
+      ? [
+          ...block(1, { type: "text", text: "" }, { type: "text_delta", text: "\n\n" }),
+          ...block(2, call, { type: "input_json_delta", partial_json: JSON.stringify(input) }),
+        ]
       : block(1, { type: "text", text: "" }, { type: "text_delta", text });
     const stop_reason = hasRoom ? (tool ? "tool_use" : "end_turn") : "max_tokens";
     return events(
@@ -127,7 +132,15 @@ const ollama = {
   },
 };
 
-const MAKERS = { openai, anthropic, gemini, ollama };
+const groq = {
+  "/openai/v1/chat/completions"(body, { next }) {
+    if (body.messages.some((message) => "reasoning_content" in message))
+      return invalid("'messages.2' : for 'role:assistant' [property 'reasoning_content' is unsupported]");
+    return events({ choices: [{ index: 0, delta: { reasoning: "Let me see." } }] }) + chatRoute.stream(next(), body);
+  },
+};
+
+const MAKERS = { openai, anthropic, gemini, ollama, groq };
 
 /** Each request that is accepted takes the script's next step, which may be a function of the request's text. */
 export async function startProvider(maker: keyof typeof MAKERS, traits = {}) {

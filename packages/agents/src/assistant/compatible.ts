@@ -15,6 +15,23 @@ async function startOf(response: Response): Promise<string> {
   return new TextDecoder().decode(first?.value);
 }
 
+const REFUSES_REASONING = /reasoning_content.{0,80}(unsupported|not permitted)|not permitted.{0,80}reasoning_content/is;
+
+/** Some servers need a model's reasoning back with its tool calls, and others refuse the field. */
+function withAcceptedFields(send: typeof fetch): typeof fetch {
+  let refuses = false;
+  return async (url, options) => {
+    if (!refuses) {
+      const response = await send(url, options);
+      refuses = [400, 422].includes(response.status) && REFUSES_REASONING.test(await response.clone().text());
+      if (!refuses) return response;
+    }
+    const body = JSON.parse(options?.body as string);
+    for (const message of body.messages) delete message.reasoning_content;
+    return send(url, { ...options, body: JSON.stringify(body) });
+  };
+}
+
 /**
  * A model on any OpenAI-compatible server. That route of Ollama's cuts a long prompt without a word, so Ollama is
  * asked on its own API: at once on its usual port, and elsewhere as soon as a reply gives it away.
@@ -23,8 +40,9 @@ export async function openCompatible(settings: Settings, send: typeof fetch): Pr
   /** Null once the server is known to lack Ollama's own API. */
   let ollama: ProviderModel | null | undefined;
   let isOllama = chooseProvider(settings).provider === "ollama";
+  const sendChat = withAcceptedFields(send);
   const peeking: typeof fetch = async (url, options) => {
-    const response = await send(url, options);
+    const response = await sendChat(url, options);
     if (response.ok && ollama === undefined) isOllama = OLLAMA_MARK.test(await startOf(response));
     return response;
   };

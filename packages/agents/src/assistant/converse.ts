@@ -38,6 +38,13 @@ const CUT_SHORT: Partial<Record<string, string>> = {
   "content-filter": "Its provider refused to let it answer",
 };
 
+/** A model may write only blank lines before a call, and Anthropic's API refuses to be sent those back. */
+function withoutBlanks(message: ModelMessage): ModelMessage {
+  if (message.role !== "assistant" || typeof message.content === "string") return message;
+  const content = message.content.filter((part) => part.type !== "text" || part.text.trim() || part.providerOptions);
+  return { ...message, content };
+}
+
 function toolsOf({ toolbox, isOver, signal }: Conversation, strict: false | undefined, report: (line: string) => void) {
   // A model may make several calls in one step, and means them in order.
   const queue = new Queue();
@@ -107,7 +114,7 @@ export async function converse(conversation: Conversation): Promise<Conversation
     }
     const read = () => system.length + JSON.stringify([messages, conversation.toolbox.list()]).length;
     spent.tokens += (await reply.usage).totalTokens || Math.ceil((read() + written) / CHARACTERS_PER_TOKEN);
-    messages.push(...(await reply.response).messages);
+    messages.push(...(await reply.response).messages.map(withoutBlanks));
     if ((await reply.toolCalls).length > 0) return true;
     const finish = await reply.finishReason;
     if (CUT_SHORT[finish]) throw new Error(CUT_SHORT[finish]);
