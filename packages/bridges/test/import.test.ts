@@ -200,3 +200,19 @@ test.for(["tasks.csv", `Tasks ${"ab".repeat(16)}_all.csv`])("a row of totals in 
   expect((await everything(board)).map(({ title }) => title)).toEqual(["Total", "Paint"]);
   expect(warnings).toEqual([expect.stringMatching(/totals.*row 4/)]);
 });
+
+test.for([undefined, "shop"])("a table that gains ids doubles nothing, with the source %s", async (source) => {
+  const board = await newBoard();
+  const bring = (text) => board.import(saved("tasks.csv", text), { source });
+  await bring("Name,Status\nCut,todo\nGlue,todo\nGlue,todo");
+  const withIds = "Name,Status,Item ID\nCut,done,a\nGlue,todo,b\nGlue,doing,c\nPaint,todo,d";
+  expect(await bring(withIds)).toMatchObject({ created: 1, updated: 3 });
+  expect(await bring(withIds.replace("Paint", "Dye"))).toMatchObject({ created: 0, updated: 1, unchanged: 3 });
+  expect((await everything(board)).map(({ title, status }) => `${title} ${status}`)).toEqual([
+    "Cut done",
+    "Glue todo",
+    "Glue in_progress",
+    "Dye todo",
+  ]);
+  expect(await board.import(saved("other.csv", "ID,Name\nx,Cut\ny,Sew\nz,Iron"))).toMatchObject({ created: 3 });
+});

@@ -1,4 +1,5 @@
 // Tables in the layouts that the common task tools export. Their content is made up.
+import { parse } from "csv-parse/sync";
 import { stringify } from "csv-stringify/sync";
 import { expect, test } from "vitest";
 import { readSource } from "../src/import/read.ts";
@@ -112,10 +113,13 @@ test("ClickUp: nulls, lists in brackets, milliseconds, checklists and comments",
   expect(warnings).toEqual([]);
 });
 
-test("monday: groups, subitems with columns of their own, and rows of sums", async () => {
+test.for([
+  ["as exported", (cells) => cells],
+  ["with its columns reordered", (cells) => cells.toReversed()],
+  ["with a column added", (cells, at) => [["", "", "Colour"][at] ?? (cells.join("") && "red"), ...cells]],
+])("monday: groups, subitems with columns of their own, and rows of sums, %s", async ([, change]) => {
   const header = "Name,Subitems,Person,Status,Date,Dependent On,Item ID (auto generated)";
-  const { tasks, warnings } = await read(
-    `Launch,,,,,,
+  const text = `Launch,,,,,,
 This week,,,,,,
 ${header}
 Design,"Sketch, Pick",Kim,Working on it,2027-03-01,,11
@@ -126,8 +130,8 @@ Subitems,Name,Owner,Status,Date,Priority,Item ID (auto generated)
 ,,,,,,
 Done,,,,,,
 ${header.toUpperCase()}
-Build,,,,,Design,14`,
-  );
+Build,,,,,Design,14`;
+  const { tasks, warnings } = await read(stringify(parse(text).map(change)));
   expect(tasks).toMatchObject([
     { id: "11", status: "in_progress", assignee: "Kim", due: "2027-03-01", extras: { Group: "This week" } },
     { id: "12", title: "Sketch", status: "done", assignee: "Lee", due: "2027-02-20", priority: 3, parent: "11" },
@@ -181,6 +185,38 @@ test("Airtable: a checkbox, and linked records in quotes", async () => {
 });
 
 test.for([
+  [
+    "GitLab",
+    "Title,Issue ID,State,Closed At (UTC),Author Username,Time Estimate\nA,1,Closed,2027-01-02 10:00:00,,5400\nB,2,Open,,,0",
+    [
+      { status: "done", closedAt: seconds("2027-01-02T10:00Z"), estimate: 1.5 },
+      { status: "todo", estimate: undefined },
+    ],
+  ],
+  [
+    "Azure DevOps",
+    "ID,Title 1,Title 2,Title 3,State,Description\n1,A,,,Active,Text\n2,,B,,Removed,\n3,,,C,New,\n4,,D,,Done,",
+    [
+      { title: "A", description: "Text", parent: undefined },
+      { title: "B", status: "cancelled", parent: "1" },
+      { title: "C", parent: "2" },
+      { title: "D", parent: "1" },
+    ],
+  ],
+  ["Redmine", "#,Tracker,Parent task,Subject\n1,Bug,,A\n2,Bug,1,B", [{ id: "1" }, { parent: "1" }]],
+  [
+    "TickTick",
+    "List Name,Title,Content,Is Check list,Priority,Status,Completed Time\nW,A,Text,N,5,0,\nW,B,,N,0,2,2027-01-02T10:00:00+0000",
+    [{ description: "Text", priority: 3, status: "todo" }, { status: "done" }],
+  ],
+  ["YouTrack", "Issue Id,Summary,State\nD-1,A,In Progress", [{ status: "in_progress" }]],
+  ["Wrike", "Key,Title,Depends On\n1,A,\n2,B,1FS+2 days", [{}, { dependsOn: ["1"] }]],
+])("%s's table is read whole", async ([, text, expected]) => {
+  expect(await read(text)).toMatchObject({ tasks: expected, warnings: [] });
+});
+
+test.for([
+  ["Current State,Task Status", "started,completed", "in_progress", /look like a status.*Task Status/],
   ["Completed", "2027-01-05", "done"],
   ["Completed At", "2027-01-05", "done"],
   ["Date closed", "2027-01-05", "done"],

@@ -47,9 +47,9 @@ export function readCommonColumns(
 
 export function read(table: Table, reading: Reading): SourceTask[] {
   const titleColumn = [...COLUMNS.title, "description"];
-  requireColumn(table, titleColumn);
   const dialect = dialectOf(table);
   dialect.prepare?.(table);
+  requireColumn(table, titleColumn);
   const keyFor = keyMaker();
   const rows = rowFields(table, reading).map((row) => {
     const isUntitled = dialect.allowsUntitled && !row.text(titleColumn);

@@ -1,10 +1,10 @@
 // What is particular to one tool's table, beyond the names of its columns.
 
-import { type Fields, type Header, isObject, type Reading, tidy } from "../source/fields.ts";
+import { type Fields, Header, isObject, type Reading, tidy } from "../source/fields.ts";
 import { readEstimate } from "../source/planning.ts";
 import type { SourceComment, SourceTask } from "../source/record.ts";
 import type { Table } from "../source/table.ts";
-import { COLUMNS } from "../text/words.ts";
+import { COLUMNS, keyword } from "../text/words.ts";
 
 export interface Dialect {
   /** Rewrites the cells before they are read. */
@@ -24,6 +24,10 @@ export interface Dialect {
 function rewrite({ header, rows }: Table, names: readonly string[], change: (cell: string) => string): void {
   for (const column of names.flatMap((name) => header.find(name) ?? []))
     for (const { cells } of rows) cells[column] &&= change(cells[column].trim());
+}
+
+function rename(table: Table, change: (name: string) => string): void {
+  table.header = new Header(table.header.names.map(change));
 }
 
 const asana: Dialect = { dateDecides: true, parentIsAbove: true, allowsUntitled: true };
@@ -92,9 +96,58 @@ const clickUp: Dialect = {
   },
 };
 
+const gitLab: Dialect = {
+  prepare(table) {
+    rewrite(table, ["createdatutc", "updatedatutc", "closedatutc"], (cell) => cell.replace(/:\d\d$/, "$& UTC"));
+    rename(table, (name) =>
+      keyword(name) === "timeestimate" ? "Time Estimate (seconds)" : name.replace(/\s*\(UTC\)$/i, ""),
+    );
+  },
+  finish(task, row, reading) {
+    task.estimate ??= readEstimate(row, "timeestimateseconds", reading, "seconds") || undefined;
+  },
+};
+
+/** A tree of work items has a title column for each depth. */
+const azureTree: Dialect = {
+  prepare(table) {
+    const levels = table.header.names.flatMap((name, column) => (/^title\d$/.test(keyword(name)) ? column : []));
+    const [top = 0] = levels;
+    const above: (number | undefined)[] = [];
+    for (const row of table.rows) {
+      const depth = levels.findLastIndex((column) => row.cells[column]?.trim());
+      if (depth < 0) continue;
+      above.length = depth;
+      row.parent = above.findLast(Boolean);
+      above.push(row.number);
+      const title = row.cells[levels[depth] as number] as string;
+      row.cells[levels[depth] as number] = "";
+      row.cells[top] = title;
+    }
+    rename(table, (name) => (keyword(name) === "title1" ? "Title" : name));
+  },
+};
+
+const redmine: Dialect = { prepare: (table) => rename(table, (name) => (name === "#" ? "ID" : name)) };
+
+/** TickTick's backups give 1 and 2 to finished tasks, archived or not. */
+const TICKTICK_STATUSES = new Map(Object.entries({ 0: "todo", 1: "done", 2: "done", "-1": "cancelled" }));
+
+const tickTick: Dialect = {
+  priorities: { 0: 0, 1: 1, 3: 2, 5: 3 },
+  prepare(table) {
+    rewrite(table, ["status"], (cell) => TICKTICK_STATUSES.get(cell) ?? cell);
+    rename(table, (name) => (keyword(name) === "content" ? "Description" : name));
+  },
+};
+
 export function dialectOf({ header, rows }: Table): Dialect {
   const has: Header["find"] = (names) => header.find(names);
   if (has("taskid") && has(["sectioncolumn", "blockedbydependencies"]) && has("completedat")) return asana;
+  if (has("issueid") && has(["authorusername", "createdatutc"])) return gitLab;
+  if (has("title1") && !has("title")) return azureTree;
+  if (has("tracker") && has("subject") && !has(COLUMNS.id)) return redmine;
+  if (has("listname") && has("title") && has(["ischecklist", "isallday"])) return tickTick;
   if (has("cardname")) return trello;
   if (has("taskname") && has(["bucketname", "completedchecklistitems"])) return planner;
   const isClickUp = () =>

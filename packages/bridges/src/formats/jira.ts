@@ -35,7 +35,7 @@ function readIssue(row: Fields, names: Map<string, string>, hasPoints: boolean, 
   const task = sourceTask(row.place, id, row.required("summary"), id);
   task.description = row.text("description") ?? "";
   const meaning = (column: string) => STATUS_WORDS.get(keyword(row.peek(column) ?? ""));
-  task.status = row.status("status", meaning("statuscategory") ?? (row.peek("resolved") ? "done" : "todo"));
+  task.status = row.status(["status", "state"], meaning("statuscategory") ?? (row.peek("resolved") ? "done" : "todo"));
   if (task.status === "done" && meaning("resolution") === "cancelled") task.status = "cancelled";
   task.priority = row.priority("priority");
   task.labels = row.texts("labels", /\s+/);

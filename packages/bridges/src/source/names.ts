@@ -7,6 +7,9 @@ import { quoted, type SourceTask } from "./record.ts";
 /** A title in a list may hold this many commas. */
 const MOST_COMMAS = 8;
 
+/** Planning tools write "finish to start" and a lag after a predecessor's id, as in `12FS+2 days`. */
+const ID_MARKS = /^#|(?<=^\d+) ?FS(?: ?[+-].*)?$/;
+
 /** A spreadsheet may save the id 12 as 12.0 or 1.2E+01. */
 export function plainId(text: string): string {
   const id = text.normalize("NFKC");
@@ -35,7 +38,7 @@ export class TaskNames {
     const name = plainSpaces(typed);
     if (this.#keys.has(name)) return this.#keys.get(name);
     // Airtable puts quotes around a title that holds a comma.
-    const bare = /^".*"$/s.test(name) ? name.slice(1, -1).replaceAll('""', '"') : name.replace(/^#/, "");
+    const bare = /^".*"$/s.test(name) ? name.slice(1, -1).replaceAll('""', '"') : name.replace(ID_MARKS, "");
     return this.#keys.get(plainId(bare));
   }
 

@@ -3,7 +3,7 @@ import { type CsvError, parse } from "csv-parse/sync";
 import { COLUMNS, keyword } from "../text/words.ts";
 import { Fields, Header, type Reading, tidy } from "./fields.ts";
 import { checkCount } from "./files.ts";
-import { hasGroups, isSubitemHeader, joinGroups } from "./groups.ts";
+import { hasGroups, isAlone, isSubitemHeader, joinGroups } from "./groups.ts";
 import { badRecord, type ImportFormat, quoted } from "./record.ts";
 
 export interface Table {
@@ -48,13 +48,13 @@ function parseRows(text: string, delimiter: string, sampleOnly: boolean): Table[
 
 /** The header is the row, under any delimiter, with the most names that we know, and failing that the fullest. */
 function findHeader(text: string): { delimiter: string; at: number } {
-  let best = { delimiter: ",", at: 0, score: -1 };
+  let best = { delimiter: ",", at: 0, score: -1, cells: [] as string[] };
   for (const delimiter of DELIMITERS) {
     parseRows(text.slice(0, 2 ** 16), delimiter, true).forEach(({ cells }, at) => {
       const known = new Set(cells.map(keyword).filter((word) => KNOWN_COLUMNS.has(word))).size;
       // A row that knows no more names than an earlier one, and is no wider, is data.
       const score = known * 10_000 + cells.filter((cell) => cell.trim()).length;
-      if (score > best.score && !isSubitemHeader(cells)) best = { delimiter, at, score };
+      if (score > best.score && !isSubitemHeader(cells, best.cells)) best = { delimiter, at, score, cells };
     });
   }
   return best;
@@ -90,7 +90,7 @@ export function parseTable(text: string, { dates, warnings }: Reading): Table {
     return badRecord(`row ${Number(records) + Number(empty_lines) + 1}`, problem);
   }
   const isGrouped = hasGroups(all, at);
-  for (const { cells } of all.slice(0, isGrouped ? at - 1 : at)) {
+  for (const { cells } of all.slice(0, isGrouped && isAlone(all[at - 1]?.cells) ? at - 1 : at)) {
     const text = cells.filter((cell) => cell.trim()).join(" ");
     warnings.add("Rows above the header were left out", quoted(text));
   }

@@ -21,10 +21,10 @@ function table<Value>(rows: [Value, string][]): Map<string, Value> {
 }
 
 export const STATUS_WORDS: Map<string, Status> = table<Status>([
-  ["backlog", "backlog triage deferred draft icebox someday later onhold paused recurring"],
+  ["backlog", "backlog triage deferred draft icebox someday later onhold paused recurring unscheduled"],
   [
     "todo",
-    "todo open new pending notstarted unstarted ready planned reopened selectedfordevelopment upnext nostatus incomplete notdone no false",
+    "todo open new pending notstarted unstarted ready planned reopened selectedfordevelopment readyfordevelopment upnext nostatus incomplete notdone no false",
   ],
   ["in_progress", "inprogress doing started active wip hooked indevelopment ongoing workingonit"],
   ["blocked", "blocked waiting stuck"],
@@ -32,7 +32,7 @@ export const STATUS_WORDS: Map<string, Status> = table<Status>([
   ["done", "done closed complete completed resolved finished fixed shipped merged yes true x"],
   [
     "cancelled",
-    "cancelled canceled deleted tombstone archived duplicate wontdo wontfix notplanned declined rejected abandoned",
+    "cancelled canceled deleted tombstone archived duplicate wontdo wontfix notplanned declined rejected abandoned removed",
   ],
   ["failed", "failed"],
 ]);
@@ -42,7 +42,7 @@ export const PRIORITY_WORDS: Map<string, number> = table([
   [1, "low lowest l minor trivial p3 p4"],
   [2, "medium normal med m p2"],
   [3, "high h major important p1"],
-  [4, "urgent highest critical blocker p0"],
+  [4, "urgent highest critical blocker immediate showstopper p0"],
 ]);
 
 /** The names that people give to the columns of a table of tasks, as keywords, the likeliest first. */
@@ -65,7 +65,7 @@ export const COLUMNS = {
   description: ["description", "details", "body", "notes", "note", "carddescription", "taskcontent", "taskdescription"],
   status: ["status", "state", "done", "completed"],
   /** In a table, the first of these that is filled gives the status. */
-  stage: ["status", "state", "taskstatus", "progress", "taskprogress", "stage"],
+  stage: ["status", "state", "currentstate", "taskstatus", "progress", "taskprogress", "stage"],
   /** A board's list gives the status of a task that has none. */
   list: ["sectioncolumn", "listname", "bucketname", "list", "section", "column", "bucket", "group"],
   done: [
@@ -80,11 +80,23 @@ export const COLUMNS = {
     "duecomplete",
     "percentcomplete",
   ],
-  archived: ["archived"],
+  archived: ["archived", "isarchived"],
   priority: ["priority", "prioritylevel"],
   labels: ["labels", "tags", "label", "tag"],
-  assignee: ["assignee", "assignedto", "assignees", "assign", "owner", "responsible", "members", "person", "people"],
-  author: ["createdby", "author", "creator", "reporter"],
+  assignee: [
+    "assignee",
+    "assignedto",
+    "assignees",
+    "assign",
+    "owner",
+    "responsible",
+    "members",
+    "person",
+    "people",
+    "owners",
+    "ownedby",
+  ],
+  author: ["createdby", "author", "creator", "reporter", "requester", "requestedby"],
   due: ["due", "duedate", "dueat", "dueon", "deadline"],
   start: ["startat"],
   /** People also write guesses such as "Q3" under these, so only a date counts. */
@@ -129,6 +141,8 @@ export const COLUMNS = {
     "doneat",
     "donedate",
     "resolvedat",
+    "completedtime",
+    "acceptedat",
   ],
   parent: ["parent", "parenttask", "parentitem", "parentid", "parentissue"],
   children: ["subtasks", "subitems", "subitem", "subtaskids", "subtasksids", "children"],
