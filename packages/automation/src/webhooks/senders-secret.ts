@@ -1,5 +1,5 @@
 // A secret that the sender issued is sealed under the webhook's own, so the same devices hold it.
-import { open, seal } from "@openmates/crypto";
+import { open, seal } from "@openmates/crypto/seal";
 import { deriveKey, fail, fromUtf8, type Key, labelled, utf8 } from "@openmates/sdk";
 import { fromBase64, toBase64 } from "../records/base64.ts";
 import type { Hook } from "../records/schedule.ts";

@@ -83,7 +83,7 @@ export class LinearAdapter extends LinearApi implements Adapter {
     for (const ticket of tickets) {
       const own = comments.filter(({ issueId }) => issueId === ticket.id).map(commentOf);
       const authorship = authorships.find((one) => one.id === ticket.id);
-      full.push({ ...ticket, comments: own, ...(await this.#authors(authorship)) });
+      full.push({ ...ticket, comments: own, ...(await this.#authors(ticket, authorship)) });
     }
     return full;
   }
@@ -169,12 +169,12 @@ export class LinearAdapter extends LinearApi implements Adapter {
     return ticket;
   }
 
-  async #authors(authorship: Authorship | undefined): Promise<Authors> {
+  async #authors(ticket: Ticket, authorship: Authorship | undefined): Promise<Authors> {
     let history = authorship?.history;
     if (history?.pageInfo.hasNextPage)
       ({ history } = (await this.call<{ issue: Authorship }>("history", { id: authorship?.id })).issue);
     if (!authorship || !history || history.pageInfo.hasNextPage) return { writers: [null], movers: [null] };
-    return authorsOf({ ...authorship, history }, this.#isStep);
+    return authorsOf(ticket, { ...authorship, history }, this.#isStep);
   }
 
   async #loadLabels(): Promise<void> {

@@ -1,6 +1,6 @@
 // Between Linear's terms and a ticket's.
 import type { Status } from "@openmates/sdk";
-import type { Column, FullTicket, TicketComment } from "../tracker/service.ts";
+import type { Column, FullTicket, Ticket, TicketComment } from "../tracker/service.ts";
 import type { Authorship, Comment, HistoryEntry, State } from "./queries.ts";
 
 /** Linear counts from urgent down, and this turns either scale into the other. */
@@ -41,7 +41,7 @@ export type Authors = Pick<FullTicket, "writers" | "movers" | "accounted">;
  * counts as its mover only while nothing has touched it. Otherwise it takes a recorded move, whose maker saw its text.
  * @param isStep - Whether a label is one of the bridge's own.
  */
-export function authorsOf(authorship: Authorship, isStep: (label: string) => boolean): Authors {
+export function authorsOf(ticket: Ticket, authorship: Authorship, isStep: (label: string) => boolean): Authors {
   const { botActor, externalUserCreator, asksExternalUserRequester } = authorship;
   const creator = personBehind(authorship.creator?.id, botActor, externalUserCreator, asksExternalUserRequester);
   const entries = authorship.history.nodes.sort(byCreation);
@@ -54,8 +54,8 @@ export function authorsOf(authorship: Authorship, isStep: (label: string) => boo
   const timeOf = (entry: HistoryEntry | undefined): number => (entry ? Date.parse(entry.createdAt) : 0);
   const [move, renaming] = [entries.findLast(({ toStateId }) => toStateId), entries.findLast(({ toTitle }) => toTitle)];
   const isUntouched = authorship.updatedAt === authorship.createdAt;
-  const mover = move?.toStateId === authorship.state.id ? actorOf(move) : isUntouched ? creator : null;
-  const isRenamedSince = renaming && renaming.toTitle !== authorship.title;
+  const mover = move && move.toStateId === ticket.column?.id ? actorOf(move) : isUntouched ? creator : null;
+  const isRenamedSince = renaming && renaming.toTitle !== ticket.fields.title;
   return {
     writers: [creator, ...entries.flatMap(writersOf), ...(isRenamedSince ? [null] : [])],
     movers: [mover],

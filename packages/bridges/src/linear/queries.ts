@@ -29,7 +29,7 @@ export const QUERIES = {
     page: issues(first: ${PAGE}, after: $after, filter: $filter, includeArchived: true) { nodes { ${ISSUE} } ${PAGE_INFO} } }`,
   authors: `query Authors($filter: IssueFilter, $after: String) {
     page: issues(first: ${PAGE}, after: $after, filter: $filter, includeArchived: true) {
-      nodes { id title createdAt updatedAt state { id } creator { id } botActor { name } externalUserCreator { name } asksExternalUserRequester { name }
+      nodes { id createdAt updatedAt creator { id } botActor { name } externalUserCreator { name } asksExternalUserRequester { name }
         history(first: ${HISTORY}) { ${ENTRIES} } } ${PAGE_INFO} } }`,
   history: `query History($id: String!) { issue(id: $id) { history(first: 250) { ${ENTRIES} } } }`,
   comments: `query Comments($filter: CommentFilter, $after: String) {
@@ -78,10 +78,8 @@ export interface HistoryEntry
 
 export interface Authorship {
   id: string;
-  title: string;
   createdAt: string;
   updatedAt: string;
-  state: { id: string };
   creator: { id: string } | null;
   botActor: object | null;
   externalUserCreator: object | null;
