@@ -38,8 +38,11 @@ describe.skipIf(lacksChromium())("the board has no dead ends", { timeout: 120_00
     const { page, click, sees, go, card, choose } = await openBoard(alice, "automation/skills");
 
     await click("New skill");
-    await page.getByLabel("When an agent").fill("For: notes");
     await page.getByLabel("Instructions").fill("List the changes");
+    await click("Cancel");
+    await click("New skill");
+    expect(await page.getByLabel("Instructions").inputValue()).toBe("List the changes");
+    await page.getByLabel("When an agent").fill("For: notes");
     for (const [name, refusal] of [
       ["tidy", "already has a skill tidy"],
       ["a/b", "lower-case letters"],
@@ -58,6 +61,8 @@ describe.skipIf(lacksChromium())("the board has no dead ends", { timeout: 120_00
     await click("Edit");
     const text = "---\nname: tidy\ndescription: Tidies up\n---\nNew\n";
     await page.getByLabel("SKILL.md").fill(text);
+    await click("Cancel");
+    await click("Edit");
     await click("Save");
     await eventually(() => skills.show("tidy")).toMatchObject({ texts: { "SKILL.md": text, "notes.md": "Kept" } });
     await expect(skills.add(undefined, { text, replaces: "stale" })).rejects.toMatchObject({
