@@ -17,7 +17,10 @@ function scriptPushManager([endpoint, secret]) {
       options: { applicationServerKey: new Uint8Array(JSON.parse(localStorage.vapid)).buffer },
       getKey: () => new TextEncoder().encode(secret).buffer,
       toJSON: () => ({ endpoint, keys: { p256dh: secret, auth: secret } }),
-      unsubscribe: async () => localStorage.removeItem("vapid"),
+      async unsubscribe() {
+        globalThis.unsubscribed = true;
+        localStorage.removeItem("vapid");
+      },
     };
   if (!globalThis.PushManager) return;
   PushManager.prototype.getSubscription = async () => subscription() || null;
@@ -27,22 +30,27 @@ function scriptPushManager([endpoint, secret]) {
   };
 }
 
+/** A paired browser, a computer whose agent always asks, and a relay whose pushes go to a stand-in. */
+async function pairedPhone() {
+  const [service, folder] = [pushService(), scratchFolder()];
+  const options = { database: `${folder}/relay.db`, signupToken: "t".repeat(32) };
+  const running = await startRelay({ ...options, webPush: { send: service.send, gapMs: 0 } });
+  onTestFinished(() => running.close());
+  const [relay, owner, site] = [await recordTraffic(running.url), await runnerComputer(), await serveSite()];
+  const { tasks } = owner.client;
+  await tasks.create({ title: TITLE });
+  await owner.client.relay.use(relay.url, { token: options.signupToken });
+  await owner.client.projects.settings({ appUrl: site.url });
+  await owner.client.agents.configure("command", { command: ["printf", `BLOCKED: ${QUESTION}`] });
+  const app = await openApp({ owner, site, relay }, { pair: true });
+  await app.context.addInitScript(scriptPushManager, [`${ENDPOINT}phone`, CONTENT_KEY]);
+  await app.page.waitForFunction(() => navigator.serviceWorker.controller?.state === "activated");
+  return { ...app, service, folder, running, relay, site, tasks };
+}
+
 describe.skipIf(lacksChromium())("push", () => {
   test("an agent's question wakes its user's closed app with an empty request, and is told once", async () => {
-    const [service, folder] = [pushService(), scratchFolder()];
-    const options = { database: `${folder}/relay.db`, signupToken: "t".repeat(32) };
-    const running = await startRelay({ ...options, webPush: { send: service.send, gapMs: 0 } });
-    onTestFinished(() => running.close());
-    const [relay, owner, site] = [await recordTraffic(running.url), await runnerComputer(), await serveSite()];
-    const { tasks } = owner.client;
-    await tasks.create({ title: TITLE });
-    await owner.client.relay.use(relay.url, { token: options.signupToken });
-    await owner.client.projects.settings({ appUrl: site.url });
-    await owner.client.agents.configure("command", { command: ["printf", `BLOCKED: ${QUESTION}`] });
-    const { page, context, click, sees, newTab } = await openApp({ owner, site, relay }, { pair: true });
-    await context.addInitScript(scriptPushManager, [`${ENDPOINT}phone`, CONTENT_KEY]);
-    await page.waitForFunction(() => navigator.serviceWorker.controller?.state === "activated");
-
+    const { page, context, click, sees, newTab, service, folder, running, relay, site, tasks } = await pairedPhone();
     await context.grantPermissions([]);
     await page.reload();
     await click("Notifications");
@@ -114,5 +122,26 @@ describe.skipIf(lacksChromium())("push", () => {
     await running.close();
     expect(service.woken()).toEqual(["phone"]);
     expect(await told()).toEqual(["OpenMates: Something may wait for you. Open the app to see."]);
+  });
+
+  test("signing out ends the subscription, and the relay wakes the browser no more", async () => {
+    const { page, context, click, sees, go, service, running, tasks } = await pairedPhone();
+    await context.grantPermissions(["notifications"]);
+    await page.reload();
+    await click("Notifications");
+    await click("Turn on");
+    await sees("Wakes you");
+    await tasks.run("1", { agent: "command" });
+    await eventually(service.woken).toEqual(["phone"]);
+
+    await go("project/devices");
+    await click("Sign out");
+    await page.getByRole("dialog").getByRole("button", { name: "Sign out" }).click();
+    await sees("You are signed out");
+    expect(await page.evaluate(() => globalThis.unsubscribed)).toBe(true);
+    await tasks.create({ title: "Not for the phone" });
+    expect((await tasks.run("2", { agent: "command" })).run.state).toBe("waiting");
+    await running.close();
+    expect(service.woken()).toEqual(["phone"]);
   });
 });

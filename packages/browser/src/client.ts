@@ -65,6 +65,7 @@ export async function openSession(options: ClientOptions = {}): Promise<Session>
           ? fail("NOT_CONFIGURED", "A browser needs a relay. Pass one to openClient, log in, or join a project.")
           : connectHttp(address, signer, http),
       userName: () => userName,
+      deviceName: () => "browser",
       project,
       onNotice,
       onProgress,

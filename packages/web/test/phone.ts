@@ -1,8 +1,6 @@
-import { join } from "node:path";
-import axe from "axe-core";
 import { expect } from "vitest";
 import { launchChromium } from "../../../test/support/chromium.ts";
-import { eventually, openBoard } from "./support.ts";
+import { audit, eventually, openBoard } from "./support.ts";
 
 const PHONE = { width: 375, height: 667 };
 const KEYBOARD_HEIGHT = 290;
@@ -38,7 +36,11 @@ export async function openPhone(user, path?: string) {
   chromium ??= launchChromium();
   const real = await chromium;
   const browser = { newContext: (options) => real.newContext({ ...options, hasTouch: true, isMobile: true }) };
-  const board = await openBoard(user, path, { browser, viewport: PHONE });
+  return byThumb(await openBoard(user, path, { browser, viewport: PHONE }));
+}
+
+/** Adds ways to work a page of the board or the app by touch. */
+export function byThumb(board) {
   const { page } = board;
   const setKeyboard = (height) =>
     page.evaluate((covered) => {
@@ -57,24 +59,15 @@ export async function openPhone(user, path?: string) {
       await setKeyboard(KEYBOARD_HEIGHT);
       await page.keyboard.insertText(text);
       const bottom = () => board.button(name).evaluate((button) => button.getBoundingClientRect().bottom);
-      await eventually(bottom).toBeLessThanOrEqual(PHONE.height - KEYBOARD_HEIGHT + 1);
+      await eventually(bottom).toBeLessThanOrEqual(page.viewportSize().height - KEYBOARD_HEIGHT + 1);
       await board.button(name).tap();
       await setKeyboard(0);
     },
     /** Allows no fault from axe in either theme, no awkward control, and no sideways scroll. */
     async check(name: string) {
-      if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
       const faults = [...(await page.evaluate(awkwardControls)), ...(await page.evaluate(scrollingSideways))];
-      for (const colorScheme of ["dark", "light"]) {
-        await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-        const folder = process.env.BOARD_SCREENSHOTS;
-        if (folder) await page.screenshot({ path: join(folder, `touch-${name}-${colorScheme}.png`) });
-        // Only colours differ between the themes.
-        const options = { resultTypes: ["violations"], ...(colorScheme === "dark" && { runOnly: ["color-contrast"] }) };
-        const { violations } = await page.evaluate((given) => window.axe.run(given), options);
-        faults.push(...violations.map(({ id, nodes }) => `${id}, ${colorScheme}: ${nodes[0].html.slice(0, 160)}`));
-      }
       expect.soft(faults, name).toEqual([]);
+      await audit(board, `touch-${name}`);
     },
   };
 }

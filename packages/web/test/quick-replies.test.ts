@@ -23,3 +23,10 @@ test.each([
 ])("a list that is no choice is not offered: %j", (question) => {
   expect(quickReplies(question)).toEqual(["Yes", "No", "Use your judgement"]);
 });
+
+test.each(["Which gate?", "I found no port in the settings. What should it be?"])(
+  "%j takes no yes or no",
+  (question) => {
+    expect(quickReplies(question)).toEqual(["Use your judgement"]);
+  },
+);

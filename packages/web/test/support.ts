@@ -112,8 +112,12 @@ export function controlsOf(page) {
 
 export const eventually = (look) => expect.poll(look, { timeout: 15_000 });
 
-/** Checks the page in both themes. With BOARD_SCREENSHOTS set to a folder, it also leaves pictures there. */
+/**
+ * Checks the page in both themes. At a phone's width it allows no fault, and on a wide screen no serious one.
+ * With BOARD_SCREENSHOTS set to a folder, it also leaves pictures there.
+ */
 export async function audit({ page }, name: string) {
+  const allowed = page.viewportSize().width < 800 ? [] : ["minor", "moderate"];
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
   for (const colorScheme of ["dark", "light"]) {
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
@@ -122,9 +126,9 @@ export async function audit({ page }, name: string) {
     // Only colours differ between the themes.
     const options = { resultTypes: ["violations"], ...(colorScheme === "dark" && { runOnly: ["color-contrast"] }) };
     const { violations } = await page.evaluate((given) => window.axe.run(given), options);
-    const serious = violations
-      .filter(({ impact }) => impact === "serious" || impact === "critical")
+    const faults = violations
+      .filter(({ impact }) => !allowed.includes(impact))
       .map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`);
-    expect.soft(serious, `${name}, ${colorScheme}`).toEqual([]);
+    expect.soft(faults, `${name}, ${colorScheme}`).toEqual([]);
   }
 }

@@ -1,7 +1,7 @@
 import { parseCode } from "@openmates/sdk/code-kinds";
 import { projects } from "@openmates/web/app/data/projects.ts";
 import { App } from "@openmates/web/app/shell/app.tsx";
-import { Dialogs } from "@openmates/web/app/ui/dialog.tsx";
+import { closeDialogs, Dialogs } from "@openmates/web/app/ui/dialog.tsx";
 import { computed, signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
@@ -30,6 +30,8 @@ function plainScreen(): JSX.Element | undefined {
 export function Root(): JSX.Element | null {
   useLayoutEffect(followStatus, []);
   const screen = plainScreen();
+  // A dialog of the board would hide the news of a removal, and keep a task's text on show after signing out.
+  useLayoutEffect(closeDialogs, [screen?.type]);
   if (!screen) return status.value ? <App /> : null;
   return (
     <>

@@ -9,7 +9,7 @@ import {
   resolveTask,
   type Task,
 } from "@openmates/sdk";
-import { readComputer, requireHeeded } from "../computer/description.ts";
+import { heedsDevice, readComputer, requireHeeded } from "../computer/description.ts";
 import { localRunner } from "../computer/local-runner.ts";
 import { type Presence, readPresence } from "../computer/presence.ts";
 import { landedIds, newestRun, orderIntent, RUN, readRun, type StoredRun, stateOf } from "../records/run.ts";
@@ -118,13 +118,21 @@ export async function presentLanding(
   };
 }
 
+async function awaitsOwner(view: ProjectView, run: StoredRun): Promise<ApprovedTask["not_merged"]> {
+  const { name, ownerName } = await readComputer(view, run.computer);
+  const message = `It waits for ${ownerName}, since ${name} does not trust this browser yet.`;
+  return { failed: false, message, next: null };
+}
+
 async function whyNotMerged(
   view: ProjectView,
   run: StoredRun,
   item: QueueItem | undefined,
   isServed: boolean,
 ): Promise<ApprovedTask["not_merged"]> {
-  if (item) return { failed: item.state === "paused", message: item.reason, next: item.next };
+  // An untrusted browser's approval stands in the queue only until its computer has seen it.
+  const isHeeded = await heedsDevice(view, run.computer, view.device);
+  if (item && isHeeded) return { failed: item.state === "paused", message: item.reason, next: item.next };
   const task = await view.task(run.task);
   if (!task || task.status === "done" || run.merge?.state === "merged") return undefined;
   const step = (purpose: string, operation: string): NextStep => ({
@@ -142,6 +150,7 @@ async function whyNotMerged(
   const next = step("To see how it stands", "tasks.review");
   if (task.status !== "awaiting_approval") return { failed: true, message: `It is now ${task.status}.`, next };
   if (error && task.card.merge === "failed") return { failed: true, message: error, next };
+  if (!isHeeded) return awaitsOwner(view, run);
   return { failed: false, message: "It waits for the owner of its computer.", next };
 }
 

@@ -57,12 +57,12 @@ async function enterProject(
     // Judged before the default can change.
     const links = folder && isUnclaimed(catalog, folder);
     const listed = await listProject(catalog, transaction, fetched);
-    if (catalog.projects.length === 1 && !keepsDefault) catalog.defaultProject = listed.id;
-    // Otherwise a private task would go to a project that merely took the default one's name.
-    else if (!catalog.defaultProject && listed.name === DEFAULT_PROJECT_NAME) listed.name += "-2";
     if (catalog.accountLog) catalog.reconcileAt = 0;
     // A device that has projects of its own keeps its powers in those.
     else if (code.ticket && catalog.projects.length === 1) catalog.browser = true;
+    if (catalog.projects.length === 1 && !keepsDefault) catalog.defaultProject = listed.id;
+    // Otherwise a private task would go to a project that merely took the default one's name. A browser has none.
+    else if (!catalog.browser && !catalog.defaultProject && listed.name === DEFAULT_PROJECT_NAME) listed.name += "-2";
     if (links) catalog.links[folder.root] = listed.id;
     return { name: listed.name, isDefault: catalog.defaultProject === listed.id, linked: links && folder.root };
   });

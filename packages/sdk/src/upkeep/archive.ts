@@ -13,7 +13,9 @@ export async function setArchived(session: Session, name: string, archived: bool
     const entry = requireProject({ ...catalog, accountLog: undefined }, name);
     Object.assign(entry, { archived: archived || undefined, archiveUntold: true });
     if (catalog.accountLog) catalog.reconcileAt = 0;
-    return { id: entry.id, hasDevices: !!catalog.accountLog, isDefault: catalog.defaultProject === entry.id };
+    // The app always names a project, and has no way to choose a default.
+    const isDefault = !catalog.browser && catalog.defaultProject === entry.id;
+    return { id: entry.id, hasDevices: !!catalog.accountLog, isDefault };
   });
   if (hasDevices) await session.background.inPassing("account", () => reconcileIfReachable(session));
   if (archived && isDefault) {

@@ -13,7 +13,8 @@ function NoProjects(): JSX.Element {
   return (
     <PlainScreen icon={FolderX} title="This browser has no project yet">
       <p>
-        It is one of your devices. To give it a project, run <code>openmates devices allow</code> on your computer.
+        It is one of your devices. To give it a project, run <code>openmates devices allow NAME PROJECT</code> on your
+        computer.
       </p>
       <AnotherLink />
       <Button onClick={confirmSignOut}>Sign out</Button>

@@ -6,13 +6,14 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { can } from "../data/connection.ts";
 import { bind, clearSent, draft } from "../data/drafts.ts";
-import { act } from "../data/query.ts";
+import { act, useQuery } from "../data/query.ts";
 import { UntrustedHere } from "../project/browser-trust.tsx";
 import { confirmLoss } from "../ui/dialog.tsx";
 import { Submit, useSubmit } from "../ui/form.tsx";
 import { unhidden } from "../ui/format.ts";
 import { Button, IconButton } from "../ui/parts.tsx";
 import { quickReplies } from "./quick-replies.ts";
+import { isRunnable } from "./runnable.ts";
 import { type RunAddress, watched, watchRun } from "./watched.ts";
 
 interface Props {
@@ -115,6 +116,8 @@ function Steering({ run, at }: Props): JSX.Element {
 }
 
 export function Controls({ run, at }: Props): JSX.Element {
+  const task = useQuery("tasks.show", isOpen(run.state) ? null : { project: at.project, id: run.task_id }).data;
+  const canRetry = !!task && isRunnable(task);
   async function retry(goOn?: true): Promise<void> {
     const next = await act("runs.retry", { ...at, continue: goOn, detach: true });
     if (next) watchRun(next.run.run_id, at.project);
@@ -132,10 +135,12 @@ export function Controls({ run, at }: Props): JSX.Element {
     );
   return (
     <div class="row">
-      <Button class="small" icon={RotateCcw} onClick={() => retry()}>
-        Retry
-      </Button>
-      {run.thread_id && (
+      {canRetry && (
+        <Button class="small" icon={RotateCcw} onClick={() => retry()}>
+          Retry
+        </Button>
+      )}
+      {canRetry && run.thread_id && (
         <Button class="small" onClick={() => retry(true)}>
           Continue its thread
         </Button>

@@ -8,6 +8,7 @@ import { stepIn } from "../data/advice.ts";
 import { mayWriteIn, pathTo, projects } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
 import { useSheet } from "../phone/sheets.ts";
+import { useFocusReturn } from "../ui/focus-return.ts";
 import { counted, dotted, span } from "../ui/format.ts";
 import { Avatar } from "../ui/marks.tsx";
 import { Message } from "../ui/message.tsx";
@@ -47,11 +48,7 @@ function useSuccessor(project: string | undefined, run: Run | undefined): void {
 function Panel({ project, id }: RunAddress): JSX.Element {
   const { data, error } = useQuery("runs.show", { project, id }, { every: RUN_POLL_MS });
   const element = useRef<HTMLElement>(null);
-  useLayoutEffect(() => {
-    const before = document.activeElement as HTMLElement | null;
-    element.current?.focus();
-    return () => before?.focus();
-  }, []);
+  useLayoutEffect(() => element.current?.focus(), []);
   const run = data?.run;
   useSuccessor(project, run);
   const at = { project, id: run?.run_id ?? id };
@@ -102,5 +99,6 @@ function Panel({ project, id }: RunAddress): JSX.Element {
 
 export function Dock(): JSX.Element | null {
   useSheet(() => (watched.value = undefined), !!watched.value);
+  useFocusReturn(!!watched.value);
   return watched.value ? <Panel key={watched.value.id} {...watched.value} /> : null;
 }

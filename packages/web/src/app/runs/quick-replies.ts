@@ -1,8 +1,10 @@
-const USUAL_REPLIES = ["Yes", "No", "Use your judgement"];
+const ANY_REPLY = "Use your judgement";
+const USUAL_REPLIES = ["Yes", "No", ANY_REPLY];
 
 const ITEM = /^(\s*)(?:[-*•]|\(?(?:\d+|[a-z])[.)])\s+(\S.*)/i;
 const ASKS_TO_CHOOSE = /\bwhich\b.*\?|^\W*which\b|\b(?:choose|pick|prefer|options?|alternatives?|one of)\b/i;
 const OPEN_QUESTION = /^\W*(?:what|how|where|who|when)\b.*\?|\bor\b.*\?/i;
+const TAKES_NO_YES = /^\W*(?:which|what|how(?! about)|where|who|why)\b/i;
 /** Such as "Should I:", which each item completes. */
 const UNFINISHED_QUESTION = /^\W*(?:should|shall|do|would)\b.*\b(?:I|we|to|rather|like|want):/i;
 
@@ -27,8 +29,8 @@ function lastList(text: string): { before: string; items: string[]; after: strin
 /** The choices that a question lists, whole, or else the usual answers. A list may as well be a plan, or findings. */
 export function quickReplies(question: string): string[] {
   const { before, items, after } = lastList(question);
-  if (items.length < 2) return USUAL_REPLIES;
   const closing = after.findLast((sentence) => sentence.includes("?"));
+  if (items.length < 2) return closing && TAKES_NO_YES.test(closing) ? [ANY_REPLY] : USUAL_REPLIES;
   if (!closing && UNFINISHED_QUESTION.test(before)) return items;
   if (items.every((item) => item.endsWith("?"))) return USUAL_REPLIES;
   const offersChoices = closing

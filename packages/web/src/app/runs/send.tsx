@@ -1,6 +1,7 @@
 import { type ActiveAi, AI_NAMES, RUNNABLE_AIS } from "@openmates/protocol/vocabulary";
+import { type Signal, signal } from "@preact/signals";
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { SkillField } from "../automation/skill-field.tsx";
 import { can, type OutputOf } from "../data/connection.ts";
 import { act, useQuery } from "../data/query.ts";
@@ -19,7 +20,7 @@ function likeliest(computers: Computer[], you: string | undefined): Computer | u
   return computers.toSorted((a, b) => rank(b) - rank(a))[0];
 }
 
-function Destination({ agent }: { agent?: ActiveAi }): JSX.Element {
+function Destination({ agent, nowhere }: { agent?: ActiveAi; nowhere: Signal<boolean> }): JSX.Element {
   const { computers = [], runner } = useQuery("runner.status", {}).data ?? {};
   const you = useQuery("projects.members", {}, { lazy: true }).data?.members.find((member) => member.you)?.name;
   const [chosen, setOn] = useState<string>();
@@ -38,7 +39,11 @@ function Destination({ agent }: { agent?: ActiveAi }): JSX.Element {
   const isUnready = !!ready && !!agent && !ready.some((ai) => ai === agent);
   const agents = (ready ?? []).map((ai): SelectOption => [ai, AI_NAMES[ai]]);
   const usual: SelectOption = ["", !(isUnready && agents.length > 0) && "The usual one"];
-  if (!runsHere && runner && computers.length === 0) {
+  const hasNoPlace = !runsHere && !!runner && computers.length === 0;
+  useLayoutEffect(() => {
+    nowhere.value = hasNoPlace;
+  }, [hasNoPlace]);
+  if (hasNoPlace) {
     return (
       <Callout tone="warn">
         No computer runs agents for this project yet. In its repository, run <Command name="runner.start" />.
@@ -78,7 +83,9 @@ export function sendToComputer(tasks: Item[], agent?: string): Promise<unknown> 
     agent ? ai === agent : tasks.every((task) => task.assignee_identity === ai),
   );
   const unsent = [...tasks];
-  const form = { title: `Run ${namesOf(tasks)}`, text, fields: <Destination agent={wanted} />, action: "Send" };
+  const impossible = signal(false);
+  const fields = <Destination agent={wanted} nowhere={impossible} />;
+  const form = { title: `Run ${namesOf(tasks)}`, text, fields, action: "Send", impossible };
   return askForm(form, async (values) => {
     const choices = Object.fromEntries(Object.entries(values).filter(([, value]) => value));
     for (let task = unsent[0]; task; task = unsent[0]) {

@@ -1,10 +1,11 @@
 import { isClosed } from "@openmates/protocol/vocabulary";
 import type { ProjectInfo, TaskStats } from "@openmates/sdk";
+import { Archive } from "lucide-preact";
 import type { JSX } from "preact";
 import { activeProjects, pathTo } from "../data/projects.ts";
 import { Dashboard, type Stats } from "../home/dashboard.tsx";
 import { counted } from "../ui/format.ts";
-import { Initial, Page } from "../ui/parts.tsx";
+import { Empty, Initial, Page } from "../ui/parts.tsx";
 import { STATUS_NAMES, STATUS_ORDER } from "../ui/vocabulary.ts";
 
 const OPEN = STATUS_ORDER.filter((status) => !isClosed(status));
@@ -39,7 +40,21 @@ export default function Home(): JSX.Element {
     all.map((info) => <Tile key={info.project_id} info={info} counts={stats.get(info.project_id)?.statuses} />);
   return (
     <Page title="Home" above="" fill>
-      <Dashboard projects={all} tiles={tiles} />
+      {all.length > 0 ? (
+        <Dashboard projects={all} tiles={tiles} />
+      ) : (
+        <Empty
+          icon={Archive}
+          title="All your projects are archived"
+          action={
+            <a class="button" href={pathTo("project/settings")}>
+              Open Settings
+            </a>
+          }
+        >
+          A project's settings bring it back.
+        </Empty>
+      )}
     </Page>
   );
 }

@@ -1,4 +1,3 @@
-import { isClosed } from "@openmates/protocol/vocabulary";
 import { ClipboardCopy, Ellipsis, Play, SearchX } from "lucide-preact";
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
@@ -8,6 +7,7 @@ import { act, useQuery } from "../data/query.ts";
 import { navigate, params, withParams } from "../data/route.ts";
 import { copy } from "../data/toasts.ts";
 import { RunList } from "../runs/row.tsx";
+import { isRunnable } from "../runs/runnable.ts";
 import { sendToComputer } from "../runs/send.tsx";
 import { RUN_POLL_MS } from "../runs/watched.ts";
 import { Activity } from "../task/activity.tsx";
@@ -87,7 +87,7 @@ export default function TaskScreen({ id = "" }: { id?: string }): JSX.Element {
           Copy for another AI
         </Button>
       )}
-      {canWrite.value && !isClosed(task.status) && (
+      {canWrite.value && isRunnable(task) && (
         <Button class="small" icon={Play} onClick={() => sendToComputer([task])}>
           Run
         </Button>

@@ -23,6 +23,7 @@ import { isNarrow } from "../phone/screen.ts";
 import { useSheet } from "../phone/sheets.ts";
 import { newTask } from "../tasks/create.tsx";
 import { openView, ViewLinks } from "../tasks/saved-views.tsx";
+import { useFocusReturn } from "../ui/focus-return.ts";
 import { MOD } from "../ui/keys.ts";
 import { Button, IconButton, Initial } from "../ui/parts.tsx";
 import { chooseTheme, openPalette, showShortcuts } from "./commands.tsx";
@@ -79,6 +80,7 @@ export function Sidebar(): JSX.Element {
     sidebarOpen.value = false;
   };
   useSheet(close, sidebarOpen.value);
+  useFocusReturn(sidebarOpen.value);
   const element = useRef<HTMLElement>(null);
   useEffect(() => {
     if (sidebarOpen.value) element.current?.querySelector("button")?.focus();

@@ -2,6 +2,7 @@ import { SearchX, SquareKanban } from "lucide-preact";
 import type { JSX } from "preact";
 import { canWrite } from "../data/projects.ts";
 import { useQuery } from "../data/query.ts";
+import { isTouch } from "../phone/screen.ts";
 import { Command } from "../ui/message.tsx";
 import { Button, Empty } from "../ui/parts.tsx";
 import { newTask } from "./create.tsx";
@@ -18,8 +19,14 @@ export function FirstTask({ title = "Start with a task" }: { title?: string }): 
   );
   return (
     <Empty icon={SquareKanban} title={title} action={action}>
-      Press <kbd>C</kbd> to write one, or bring your work from Linear, Jira or GitHub with{" "}
-      <Command name="tasks.import" input={{ path: null }} />.
+      {isTouch.value ? (
+        "Write one"
+      ) : (
+        <>
+          Press <kbd>C</kbd> to write one
+        </>
+      )}
+      , or bring your work from Linear, Jira or GitHub with <Command name="tasks.import" input={{ path: null }} />.
     </Empty>
   );
 }

@@ -1,4 +1,4 @@
-import { signal } from "@preact/signals";
+import { type ReadonlySignal, signal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { route } from "../data/route.ts";
@@ -22,10 +22,13 @@ interface Opened extends DialogOptions {
 }
 
 const opened = signal<Opened[]>([]);
-// Following a link closes every dialog, since it was about the previous screen.
-route.subscribe(() => {
+
+export function closeDialogs(): void {
   for (const { cancel } of opened.peek()) cancel();
-});
+}
+
+// Following a link closes every dialog, since it was about the previous screen.
+route.subscribe(closeDialogs);
 
 const MENU = { width: 280, height: 340, gap: 6 };
 
@@ -134,6 +137,8 @@ interface FormOptions {
   fields?: ComponentChildren;
   action: string;
   danger?: boolean;
+  /** Takes the action's button away, while the fields say why it cannot work. */
+  impossible?: ReadonlySignal<boolean>;
 }
 
 export type FormValues = Record<string, string>;
@@ -146,7 +151,7 @@ type OnSubmit<Result> = (values: FormValues, first: FormValues) => Result | unde
 const valuesOf = (form: HTMLFormElement): FormValues => Object.fromEntries(new FormData(form)) as FormValues;
 
 function Form<Result>(props: FormOptions & { submit: OnSubmit<Result>; close: Close<Result> }): JSX.Element {
-  const { title, text, fields, action, danger, submit, close } = props;
+  const { title, text, fields, action, danger, impossible, submit, close } = props;
   const [handlers, busy] = useSubmit(async (element) => {
     const result = await submit(valuesOf(element), first.current);
     if (result) close(result);
@@ -163,7 +168,7 @@ function Form<Result>(props: FormOptions & { submit: OnSubmit<Result>; close: Cl
       {fields}
       <footer>
         <Button onClick={() => close()}>Cancel</Button>
-        <Submit class={danger ? "danger" : "primary"} busy={busy} label={action} />
+        {!impossible?.value && <Submit class={danger ? "danger" : "primary"} busy={busy} label={action} />}
       </footer>
     </form>
   );
