@@ -18,7 +18,9 @@ describeAgent("gemini", "a runner", () => {
     const { run } = await client.tasks.run("1", { agent: "gemini" });
     expect(run).toMatchObject({ state: "waiting", question: { text: "Which language?" } });
     script({ tool: "write_file", input: { file_path: worktree("TASK-1", "hello.txt"), content: "Hello" } });
-    await client.runs.answer("1", "English");
+    const late = client.runs.answer("1", "Yes", { hash: "0".repeat(64) });
+    await expect(late).rejects.toMatchObject({ code: "VERSION_CONFLICT" });
+    await client.runs.answer("1", "English", { hash: run.question.hash });
     await client.tasks.run("1");
     expect(await reaches("1", "succeeded")).toMatchObject({ thread_id: run.thread_id, tokens: 4 * 120 });
     expect(git("show", "openmates/TASK-1:hello.txt")).toBe("Hello");

@@ -24,10 +24,14 @@ describe.skipIf(lacksChromium())("the board", () => {
 
     await go("milestones");
     await click("New milestone");
+    await page.getByLabel("Description").fill("Kept through Cancel");
+    await click("Cancel");
+    await click("New milestone");
     await page.getByLabel("Name").fill("Sprint 2");
     await page.getByLabel("Due date").fill("2099-01-31");
     await click("Create milestone");
     await sees("0 of 0 tasks done");
+    expect(JSON.stringify(await milestones.show("Sprint 2"))).toContain("Kept through Cancel");
     await audit(board, "milestones");
 
     await page.getByRole("link", { name: "<b>Sprint 1</b>" }).click();

@@ -113,9 +113,16 @@ export const runOperations = {
   }),
   "runs.answer": operation({
     description: "Answer a run's question, which resumes its thread",
-    agentShell: ["id", "message"],
+    agentShell: ["id", "message", "hash"],
     args: ["id", "message"],
-    input: () => ({ id: runId(), message: messageField("The answer") }),
+    input: () => ({
+      id: runId(),
+      message: messageField("The answer"),
+      hash: optional(
+        z.string(),
+        "The hash of the question that you read. The answer is refused if the run now asks another",
+      ),
+    }),
     run: async (input, context): Promise<RunResult> => (await control()).answer(input, context),
   }),
   "runs.snooze": operation({

@@ -81,12 +81,14 @@ export function steer({ id, message, queue }: { id: string; message: string; que
   ]);
 }
 
-export function answer({ id, message }: { id: string; message: string }, context: Context) {
+export function answer({ id, message, hash = "" }: { id: string; message: string; hash?: string }, context: Context) {
   return direct(context, id, ({ run, task, name, newId }) => {
     const steering = suggest("To tell it something", "runs.steer", { id: name, message: null });
     const deciding = suggest("Its computer's owner approves or denies it", "runs.approve", { id: name });
     if (!run.question) fail("INVALID_STATE", `${name} has asked nothing.`, steering);
     if (run.question.kind === "permission") fail("INVALID_STATE", `${name} asks for a permission.`, deciding);
+    if (!run.question.hash.startsWith(hash))
+      fail("VERSION_CONFLICT", `${name} now asks another question.`, suggest("Read it", "runs.show", { id: name }));
     return [commentIntent(context, task, newId(), { message })];
   });
 }

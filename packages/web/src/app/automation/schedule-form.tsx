@@ -6,7 +6,7 @@ import { can } from "../data/connection.ts";
 import { clearOnceSent, draft } from "../data/drafts.ts";
 import { act, call, useQuery } from "../data/query.ts";
 import { askForm, type FormValues } from "../ui/dialog.tsx";
-import { DraftArea, Field, Input, Select, type SelectOption, TextArea } from "../ui/form.tsx";
+import { DraftArea, Field, Input, Select, type SelectOption } from "../ui/form.tsx";
 import { dotted, inWords } from "../ui/format.ts";
 import { saveEdit } from "../ui/save-edit.tsx";
 import { SkillField } from "./skill-field.tsx";
@@ -144,27 +144,27 @@ function save(began: Schedule, values: FormValues, first: FormValues): Promise<S
 
 /** Edits `schedule`, or makes a new one. */
 export async function askSchedule(schedule?: Schedule): Promise<void> {
-  const description = draft("new schedule");
+  const description = draft(schedule ? `schedule ${schedule.schedule_id}` : "new schedule");
   const fields = (
     <>
       <Input label="Each task's title" name="title" defaultValue={schedule?.title} required />
-      {schedule ? (
-        <TextArea label="Description" name="description" rows={3} defaultValue={schedule.description} />
-      ) : (
-        <DraftArea label="Description" name="description" rows={3} kept={description} />
-      )}
+      <DraftArea label="Description" name="description" rows={3} kept={description} saved={schedule?.description} />
       <Timing schedule={schedule} />
       <Worker schedule={schedule} />
     </>
   );
   const form = { title: schedule ? "Edit the schedule" : "New schedule", fields, action: schedule ? "Save" : "Create" };
   const saved = await askForm(form, (values, first) =>
-    schedule
-      ? save(schedule, values, first)
-      : clearOnceSent(
-          description,
-          act("schedules.create", { ...inputOf(PARTS, values), webhook: values.when === "webhook" }),
-        ),
+    clearOnceSent(
+      description,
+      schedule
+        ? save(
+            schedule,
+            values,
+            description.value === undefined ? first : { ...first, description: schedule.description },
+          )
+        : act("schedules.create", { ...inputOf(PARTS, values), webhook: values.when === "webhook" }),
+    ),
   );
   if (saved) void showSecret(saved);
 }

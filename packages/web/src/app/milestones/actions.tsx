@@ -1,22 +1,27 @@
 import type { Milestone } from "@openmates/sdk";
+import { clearOnceSent, draft } from "../data/drafts.ts";
 import { pathTo } from "../data/projects.ts";
 import { act } from "../data/query.ts";
 import { navigate } from "../data/route.ts";
 import { showDone } from "../data/toasts.ts";
 import { askForm, confirmLoss, type FormValues } from "../ui/dialog.tsx";
-import { Input, Select, type SelectOption, TextArea } from "../ui/form.tsx";
+import { DraftArea, Input, Select, type SelectOption } from "../ui/form.tsx";
 import { counted } from "../ui/format.ts";
 
 const KEEP = "keep";
 
 /** Creates a milestone, or edits one. An edit sends only what was changed, so that others' changes stand. */
 export function editMilestone(milestone?: Milestone): Promise<Milestone | undefined> {
+  const [kept, saved] = [
+    draft(`milestone ${milestone?.milestone_id ?? "new"}`),
+    milestone && (milestone.description ?? ""),
+  ];
   const fields = (
     <>
       <Input label="Name" name="name" defaultValue={milestone?.name} required />
       <Input label="Start date" name="start" type="date" defaultValue={milestone?.start_date ?? ""} />
       <Input label="Due date" name="due" type="date" defaultValue={milestone?.due_date ?? ""} />
-      <TextArea label="Description" name="description" defaultValue={milestone?.description ?? ""} />
+      <DraftArea label="Description" name="description" kept={kept} saved={saved} />
     </>
   );
   async function save(values: FormValues, first: FormValues): Promise<Milestone | undefined> {
@@ -28,7 +33,9 @@ export function editMilestone(milestone?: Milestone): Promise<Milestone | undefi
     return changed.length > 0 ? act("milestones.edit", { ...input, milestone: milestone.milestone_id }) : milestone;
   }
   const [title, action] = milestone ? ["Edit the milestone", "Save"] : ["New milestone", "Create milestone"];
-  return askForm({ title, text: "One with a start and a due date is a cycle.", fields, action }, save);
+  return askForm({ title, text: "One with a start and a due date is a cycle.", fields, action }, (values, first) =>
+    clearOnceSent(kept, save(values, kept.value === undefined ? first : { ...first, description: saved ?? "" })),
+  );
 }
 
 export async function closeMilestone({ milestone_id: id, name, progress }: Milestone): Promise<void> {

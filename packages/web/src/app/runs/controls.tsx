@@ -66,7 +66,11 @@ export function Request({ run, at, writable }: Props & { writable: boolean }): J
       {!isPermission && writable && (
         <div class="row wrap">
           {quickReplies(question.text).map((message) => (
-            <Button key={message} class="small reply" onClick={() => act("runs.answer", { ...at, message })}>
+            <Button
+              key={message}
+              class="small reply"
+              onClick={() => act("runs.answer", { ...at, message, hash: question.hash })}
+            >
               {message}
             </Button>
           ))}
@@ -89,7 +93,9 @@ function Steering({ run, at }: Props): JSX.Element {
     if (!message?.trim() || sending.current) return;
     sending.current = true;
     const order = { ...at, message };
-    const sent = await (answers ? act("runs.answer", order) : act("runs.steer", { ...order, queue }));
+    const sent = await (answers
+      ? act("runs.answer", { ...order, hash: run.question?.hash })
+      : act("runs.steer", { ...order, queue }));
     sending.current = false;
     if (sent) clearSent(typed, message);
   }

@@ -1,7 +1,7 @@
 import type { Signal } from "@preact/signals";
 import type { ComponentChildren, ComponentProps, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { bind } from "../data/drafts.ts";
+import { bind, discard } from "../data/drafts.ts";
 import { submitOnModEnter } from "./keys.ts";
 
 export function Field({ label, children }: { label: string; children: ComponentChildren }): JSX.Element {
@@ -32,9 +32,26 @@ export function TextArea({ label, ...area }: AreaProps): JSX.Element {
   );
 }
 
-/** A text area whose text outlasts its dialog. Whoever sends the text clears `kept`. */
-export function DraftArea({ kept, ...area }: AreaProps & { kept: Signal<string | undefined> }): JSX.Element {
-  return <TextArea {...area} {...bind(kept)} />;
+/**
+ * A text area whose text outlasts its dialog. Whoever sends the text clears `kept`.
+ * @param props.saved - The text that is being edited.
+ */
+export function DraftArea({
+  kept,
+  saved,
+  ...area
+}: AreaProps & { kept: Signal<string | undefined>; saved?: string }): JSX.Element {
+  const value = kept.value ?? saved ?? "";
+  return (
+    <>
+      <TextArea {...area} {...bind(kept)} value={value} />
+      {saved !== undefined && value !== saved && (
+        <button type="button" class="button small ghost" onClick={() => discard(kept)}>
+          Discard my changes
+        </button>
+      )}
+    </>
+  );
 }
 
 export function Submit(props: { label: ComponentChildren; class?: string; busy?: boolean }): JSX.Element {
