@@ -195,7 +195,7 @@ test.for([
   ],
   [
     "Azure DevOps",
-    "ID,Title 1,Title 2,Title 3,State,Description\n1,A,,,Active,Text\n2,,B,,Removed,\n3,,,C,New,\n4,,D,,Done,",
+    "ID,Title 2,Title 1,Title 3,State,Description\n1,,A,,Active,Text\n2,B,,,Removed,\n3,,,C,New,\n4,D,,,Done,",
     [
       { title: "A", description: "Text", parent: undefined },
       { title: "B", status: "cancelled", parent: "1" },

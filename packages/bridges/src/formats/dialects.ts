@@ -111,7 +111,7 @@ const gitLab: Dialect = {
 /** A tree of work items has a title column for each depth. */
 const azureTree: Dialect = {
   prepare(table) {
-    const levels = table.header.names.flatMap((name, column) => (/^title\d$/.test(keyword(name)) ? column : []));
+    const levels = [..."123456789"].flatMap((depth) => table.header.find(`title${depth}`) ?? []);
     const [top = 0] = levels;
     const above: (number | undefined)[] = [];
     for (const row of table.rows) {
