@@ -3,6 +3,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { lacksChromium } from "../../../test/support/chromium.ts";
 import { serveRelay } from "../../../test/support/cli.ts";
 import { lacksFirefox, launchFirefox } from "../../../test/support/firefox.ts";
+import { openPhone } from "../../web/test/phone.ts";
 import { invite } from "../../web/test/support.ts";
 import { audit, eventually, newBrowser, openApp, team } from "./support.ts";
 
@@ -212,9 +213,10 @@ describe.skipIf(lacksChromium())("joining and signing out", { timeout: 180_000 }
     expect(await stored(page)).toEqual(NOTHING);
   });
 
-  test("a paired browser with no project says so, and signs out without waiting for a relay that hangs", async () => {
+  test("a paired browser with no project says so, takes one that it is given, and signs out past a relay that hangs", async () => {
     const world = await team();
-    const { devices, projects } = (await invite(world.owner, "Bob")).client;
+    const bob = await invite(world.owner, "Bob");
+    const { devices, projects } = bob.client;
     const app = await newBrowser(world);
     const { page, click } = app;
     const { link, invite_id } = await devices.pair({ confirm: true });
@@ -227,8 +229,27 @@ describe.skipIf(lacksChromium())("joining and signing out", { timeout: 180_000 }
     await shows(app, "This browser has no project yet");
     await page.waitForFunction(() => navigator.serviceWorker.controller?.state === "activated");
 
-    await click("Sign out");
-    await page.getByRole("dialog").waitFor();
+    const alices = world.owner.client.projects;
+    const { project_id: project } = await alices.create("Garden");
+    await alices.settings({ appUrl: world.site.url, project });
+    const garden = await alices.invite({ project });
+    await projects.join(garden.code);
+    await alices.admit(garden.invite_id);
+    await projects.join(garden.code);
+    await devices.allow("Phone", ["Garden"]);
+    await app.sees("Start with a task");
+
+    // The computer's question about it is not hidden for want of tasks.
+    const board = await openPhone(bob, "overview");
+    await board.open("Home");
+    await board.page.getByText("Trust Phone?").tap();
+    await board.button("Do not trust").waitFor();
+    await board.check("trust");
+
+    await click("Menu");
+    await click(/^Project:/);
+    await page.getByRole("option", { name: "Sign out" }).click();
+    await app.sees("Sign out of this browser?");
     world.relay.child.kill("SIGSTOP");
     await click("Sign out");
     await click("Erase without waiting");

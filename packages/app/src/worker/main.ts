@@ -5,6 +5,7 @@ import { servePage } from "@openmates/web/backend/page";
 import { Updates } from "@openmates/web/backend/updates";
 import type { ServerMessage } from "@openmates/web/shared/wire";
 import type { TabMessage, WorkerMessage } from "../shared/messages.ts";
+import { lookForNewProjects } from "./new-projects.ts";
 import { backendOf } from "./operations.ts";
 import { followWhileNeeded } from "./tabs.ts";
 
@@ -23,9 +24,13 @@ async function start(): Promise<void> {
   for (const { id, archived } of (await session.catalog()).projects) if (!archived) session.readLocally.add(id);
   const page = servePage(send, backendOf(session), updates);
   const setHidden = followWhileNeeded(session, updates);
-  addEventListener("message", ({ data }: MessageEvent<TabMessage>) =>
-    "hidden" in data ? setHidden(data.hidden) : page.handle(data),
-  );
+  let isHidden = false;
+  void lookForNewProjects(session, () => !isHidden);
+  addEventListener("message", ({ data }: MessageEvent<TabMessage>) => {
+    if (!("hidden" in data)) return page.handle(data);
+    isHidden = data.hidden;
+    setHidden(isHidden);
+  });
 }
 
 start().catch((error) => post({ failed: failureOf(error) }));

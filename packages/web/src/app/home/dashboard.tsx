@@ -1,7 +1,7 @@
 import type { ProjectInfo, TaskStats } from "@openmates/sdk";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { call } from "../data/query.ts";
+import { call, useQuery } from "../data/query.ts";
 import { laterRevision } from "../data/revision.ts";
 import { FirstTask } from "../tasks/empty.tsx";
 import { Scroller, Section } from "../ui/parts.tsx";
@@ -42,15 +42,19 @@ type DashboardProps = { projects: ProjectInfo[]; tiles(stats: Stats): ComponentC
 export function Dashboard({ projects, tiles }: DashboardProps): JSX.Element | null {
   const ids = projects.map(({ project_id }) => project_id);
   const stats = useStats(ids);
-  if (!stats) return null;
+  const only = ids.length === 1 ? ids[0] : undefined;
   const isBlank = ({ statuses }: TaskStats): boolean => Object.values(statuses).every((count) => count === 0);
-  if (stats.size === ids.length && [...stats.values()].every(isBlank)) return <FirstTask />;
+  const hasNoTasks = stats?.size === ids.length && [...stats.values()].every(isBlank);
+  // A question about a device can wait before there is any task.
+  const waiting = useQuery("inbox", hasNoTasks ? { project: only, limit: 1 } : null, { lazy: true }).data?.total;
+  if (!stats) return null;
+  if (hasNoTasks && !waiting) return <FirstTask />;
   return (
     <Scroller label="Content">
       <div class="dashboard">
         <div class="tiles">{tiles(stats)}</div>
         <div class="stack loose">
-          <Waiting only={ids.length === 1 ? ids[0] : undefined} />
+          <Waiting only={only} />
           <Section title="Nobody will pick these up">
             <ul class="rows" data-empty="Everything that is ready has someone, or a runner, to start it.">
               {projects.map((info) => (
