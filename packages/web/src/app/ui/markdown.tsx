@@ -30,7 +30,12 @@ function container(token: Token, children: ComponentChildren[]): ComponentChildr
   const { type, tag, hidden } = token;
   if (hidden) return children;
   if (type === "link_open") return <OutLink href={String(token.attrGet("href"))}>{children}</OutLink>;
-  if (type === "heading_open") return h(`h${Math.min(6, Number(tag[1]) + HEADING_OFFSET)}`, null, children);
+  if (type === "heading_open")
+    return h(
+      `h${Math.min(6, Number(tag[1]) + HEADING_OFFSET)}`,
+      { "aria-level": token.attrGet("level") ?? undefined },
+      children,
+    );
   // It may scroll sideways, which a keyboard can do only with the focus.
   if (tag === "table") return h(tag, { tabIndex: 0 }, children);
   // The parser chose the tag and these two attributes: a list's first number, and a cell's alignment.
@@ -58,6 +63,17 @@ function leaf(token: Token, inLink: boolean): ComponentChildren {
   return source ? <OutLink href={source}>Image: {content || source}</OutLink> : withTaskLinks(content);
 }
 
+/** People choose a heading by its size. A screen reader is given levels with no gap, from under the page's title. */
+function withLevels(tokens: Token[]): Token[] {
+  const above: string[] = [];
+  for (const token of tokens) {
+    if (token.type !== "heading_open") continue;
+    while ((above.at(-1) ?? "") >= token.tag) above.pop();
+    token.attrSet("level", String(above.push(token.tag) + 1));
+  }
+  return tokens;
+}
+
 /** Builds elements from tokens, so that no text is ever parsed as HTML. */
 function build(tokens: Token[]): ComponentChildren[] {
   const top: ComponentChildren[] = [];
@@ -79,7 +95,7 @@ function build(tokens: Token[]): ComponentChildren[] {
 
 export function Markdown({ text }: { text: string }): JSX.Element {
   const content = useMemo(
-    () => (text.length > LONGEST_FORMATTED ? <p class="plain">{text}</p> : build(parser.parse(text, {}))),
+    () => (text.length > LONGEST_FORMATTED ? <p class="plain">{text}</p> : build(withLevels(parser.parse(text, {})))),
     [text, ownKeys()],
   );
   return <div class="markdown">{content}</div>;
