@@ -114,6 +114,16 @@ export async function browserLogs(): Promise<Vectors> {
     [{ type: "device.remove", device: alice.id }],
   ]);
 
+  const pushOff = (id: string): Sealed => [{ type: "record.delete", kind: "web-push", id, base: 1 }];
+  deny("turns on push for another device", put("web-push", carol.id));
+  refuse("push", "an owner turns on push for another device", alice, [put("web-push", carol.id)]);
+  log.append(alice, [[{ type: "member.role", account: accountId(carol.id), role: "viewer" }]]);
+  refuse("rule", "a viewer writes another kind of record", carol, [put("view", carol.id)]);
+  log.append(carol, [put("web-push", carol.id)]);
+  deny("turns off push for another device", pushOff(carol.id));
+  refuse("push", "an owner turns off push for another device", alice, [pushOff(carol.id)]);
+  log.append(carol, [pushOff(carol.id)]);
+
   byPhone([{ type: "task.trash", task: TASK, base: 1 }], put("view", "mine"));
   byPhone([{ type: "device.remove", device: phone.id }]);
   log.epoch = 2;

@@ -91,6 +91,7 @@ test("in its account's log it changes no device, and nothing that a computer act
   for (const intent of [
     { type: "device", proof: await certifiedBy(phone) },
     change({ type: "device.remove", device: computer }),
+    { type: "epoch" },
     put("browser", own),
     put("project", NO_HASH),
     put("archive", project),
@@ -108,6 +109,10 @@ test("its certificate is worth nothing, and it founds no log in its account's na
   await phone.session.updateCatalog((catalog) => delete catalog.browser);
   await expect(phone.client.projects.create("mine")).rejects.toThrow("needs a computer");
   expect([(await phone.session.catalog()).account, proof.chain]).toEqual([account, []]);
+});
+
+test("no computer says for another device whether it has push on", async () => {
+  await expectDenied(owner, project, [put("web-push", phone.session.device.id)], { reason: /Only that device/ });
 });
 
 test("the relay opens no mailbox and no webhook for it", async () => {

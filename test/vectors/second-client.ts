@@ -185,8 +185,8 @@ function isForBrowsers({ type, kind, task, comment, ...named }, { account, devic
 }
 
 /**
- * Every step of "Verifying a log". Of the rules it follows only their version, statuses, the trash, comment edits and
- * browsers. Returns the head and the parts.
+ * Every step of "Verifying a log". Of the rules it follows only their version, statuses, the trash, comment edits,
+ * browsers and push. Returns the head and the parts.
  */
 export async function verifyLog(project, entries) {
   const hashes = [ZEROS];
@@ -220,6 +220,7 @@ export async function verifyLog(project, entries) {
       const { type, task, status, comment: item = "" } = change;
       const subject = task ?? (change.id ? `${change.kind}:${change.id}` : "log");
       demand(!browsers.has(commit.device) || isForBrowsers(change, commit, comments), "browser");
+      demand(rules < 2 || change.kind !== "web-push" || change.id === commit.device, "push");
       if (task) followTask(tasks, change);
       if (item) followComment(comments, change, commit.account, rules);
       const from = statuses.get(task) ?? null;

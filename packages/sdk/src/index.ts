@@ -156,6 +156,7 @@ export {
   ownWordsCheck,
 } from "./people/authors.ts";
 export { browserDevices, browserTrust, setBrowserTrust, untrustedBrowsers } from "./people/browser-trust.ts";
+export { untrustedBrowserEvents } from "./people/browser-writes.ts";
 export { describeAuthor, describeAuthors, memberNameFor, type Reader, shortName } from "./people/describe-authors.ts";
 export { VOUCH } from "./people/records.ts";
 export { formerDevices, type RemovedDevice, removedDevices, signedByAny } from "./people/removed-devices.ts";
@@ -204,6 +205,7 @@ export {
 export { presentRelated, presentTask, presentTasks } from "./tasks/present.ts";
 export { ID_RANGE, idsOf, nameOf, numberIn, resolveTask, resolveTasks } from "./tasks/resolve.ts";
 export type { FinishedDay, TaskStats } from "./tasks/stats.ts";
+export { partBefore } from "./tasks/versions.ts";
 export { viewAuthors } from "./tasks/view-record.ts";
 export { watchTasks } from "./tasks/watch.ts";
 export type { TaskEvent } from "./tasks/watch-events.ts";

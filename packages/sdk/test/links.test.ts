@@ -13,7 +13,7 @@ import {
 } from "../../../test/support/team.ts";
 import { onlyCopies } from "../src/account/only-copy.ts";
 import { decodeCode, encodeCode } from "../src/codes/code.ts";
-import { codeRelay, parseCode, rosterOf } from "../src/index.ts";
+import { codeRelay, parseCode, resolveTask, rosterOf } from "../src/index.ts";
 import { SETTINGS } from "../src/people/records.ts";
 
 const members = async ({ client }, project = undefined) =>
@@ -174,11 +174,17 @@ test("an owner's link puts a new browser in the seat of a lost one", async () =>
   const { alice } = await testTeam({ alice: "owner", carol: "member" });
   const lost = await admitBrowser(alice, "bob");
   await alice.client.tasks.create({ title: "Bob's", assign: "bob" });
+  await alice.client.tasks.create({ title: "To review" });
+  await alice.client.tasks.submit("2", { reviewer: "bob" });
   await expect(alice.client.projects.invite({ replace: "carol" })).rejects.toThrow("carol has one");
 
   const bob = await admitBrowser(alice, "whoever", { replace: "bob" });
   expect(await members(alice)).toEqual(["alice owner 1+0", "carol member 1+0", "bob member 0+1"]);
   expect(await titles(bob, { assign: "me" })).toEqual(["Bob's"]);
+  const asked = await (await bob.session.project()).read((view) => resolveTask(view, "2"));
+  expect(asked.card.reviewer).toBe((await bob.session.catalog()).account);
+  // Alice's own word would let that reviewer merge on her computer, also where someone else had asked.
+  expect((await alice.client.tasks.history("2")).history.at(-1).origin).toBe("take-over");
   await alice.client.tasks.create({ title: "Later" });
   expect(await titles(lost)).not.toContain("Later");
   expect(said(alice)).not.toContain("Nobody was admitted");

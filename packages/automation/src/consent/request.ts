@@ -18,6 +18,7 @@ import { isRunsComputer, lastMove, REQUEST, RUN, runsOf, type StoredRun } from "
 import { SKILL, skillId } from "../records/skill.ts";
 import { splitBehind } from "../records/split.ts";
 import { signer } from "../trust/authors.ts";
+import { liftedHolds } from "./lifted-holds.ts";
 import { type Piece, piece } from "./pieces.ts";
 
 const senderOf = ({ sender, senderDevice }: StoredRun): Author => signer(sender, senderDevice);
@@ -44,8 +45,8 @@ async function assignment(view: ProjectView, task: string, since: number, until:
   return { assigned: assignedAi(assignee) ?? undefined, assigners: choice ? [await writerOf(view, choice)] : [] };
 }
 
-/** Whoever last turned auto-claim on, whoever last moved the task to where a runner finds it, and whoever restored it since. */
-async function startersOf(view: ProjectView, task: string, until: number): Promise<Author[]> {
+/** The task's last move to where a runner finds it, the edit that last turned auto-claim on, and any restoring since. */
+async function startsOf(view: ProjectView, task: string, until: number): Promise<LogEvent[]> {
   const starters: LogEvent[] = [];
   let restorers: LogEvent[] = [];
   let wasOn = false;
@@ -57,10 +58,7 @@ async function startersOf(view: ProjectView, task: string, until: number): Promi
     if (card?.autoClaim && !wasOn) starters[1] = event;
     if (card) wasOn = !!card.autoClaim;
   }
-  const authors: Author[] = [];
-  for (const event of [...(wasOn ? starters : starters.slice(0, 1)), ...restorers])
-    authors.push(await writerOf(view, event));
-  return authors;
+  return [...(wasOn ? starters : starters.slice(0, 1)), ...restorers];
 }
 
 /** An automatic retry copies the request before it, which nobody has consented to if it never began. */
@@ -80,7 +78,11 @@ async function requestOf(view: ProjectView, task: TaskSummary, run: StoredRun | 
   const sent = run && !isAutomatic(run) ? run : undefined;
   const copied = !sent && run?.trigger === "retry" ? await copiedFrom(view, run) : undefined;
   const chosen = sent ?? copied;
-  const senders = [...(sent ? [] : await startersOf(view, task.id, until)), ...(chosen ? [senderOf(chosen)] : [])];
+  const starts = sent ? [] : await startsOf(view, task.id, until);
+  const asked = sent?.createdSeq ?? Math.max(...starts.map(({ at }) => at[0]));
+  const senders: Author[] = [];
+  for (const event of starts) senders.push(await writerOf(view, event));
+  if (chosen) senders.push(senderOf(chosen));
   // A run takes its agent into its record as it begins.
   const named =
     sent && (sent.claimed ? (await REQUEST.read(view, sent.id, { oldestFirst: true }))?.value.agent : sent.agent);
@@ -91,7 +93,7 @@ async function requestOf(view: ProjectView, task: TaskSummary, run: StoredRun | 
   const agent = named || (assigned ?? copied?.agent ?? split?.agent);
   const skill = chosen?.skill ?? split?.subtasks.find((subtask) => subtask.task === task.id)?.skill;
   if (split && ((split.agent && !named) || (skill && !sent?.skill))) senders.push(signer(split.account, split.device));
-  return { senders, about: { agent, model: chosen?.model, skill, folder: chosen?.folder } };
+  return { senders, asked, about: { agent, model: chosen?.model, skill, folder: chosen?.folder } };
 }
 
 /** The entry in which a run took its task. */
@@ -134,8 +136,11 @@ export async function requestPieces(
     const text = `Go on with ${name}, which began on the word of a device that has since been removed`;
     return sources.length > 0 ? [piece(task, "request", `${run.id} ${devices}`, text, sources)] : [];
   }
-  const { senders, about } = await requestOf(view, task, run);
+  const { senders, asked, about } = await requestOf(view, task, run);
   const details = Object.entries(about).flatMap(([setting, value]) => (value ? `${setting} ${value}` : []));
   const place = run && !isAutomatic(run) ? run.id : String((await lastMove(view, task.id)).at[0]);
-  return [piece(task, "request", place, [`Run ${name}`, ...details].join(", "), senders)];
+  const request = piece(task, "request", place, [`Run ${name}`, ...details].join(", "), senders);
+  const lifted = await liftedHolds(view, task, asked);
+  const text = `Begin ${name}, although a browser changed what it waited for`;
+  return lifted ? [request, piece(task, "request", `lifted ${lifted.seq}`, text, lifted.authors)] : [request];
 }

@@ -60,6 +60,7 @@ export interface Submission {
   seq: number;
   time: number;
   account: string;
+  device: string;
   /** False if an agent, a runner or a bridge submitted it for that account. */
   inPerson: boolean;
   run: StoredRun | undefined;
@@ -73,7 +74,8 @@ export async function submissionOf(view: ProjectView, task: TaskSummary): Promis
     // Work that is not merged stays the run's, however the task is moved about.
     const isRuns = run?.state === "succeeded" && (run.submittedAs === versionWritten(change) || !!task.card.merge);
     const inPerson = (await authorOf(view, event, await view.open(event, "note"))).origin === null;
-    return { seq: at[0], time, account, inPerson, run: isRuns ? run : undefined };
+    const device = await view.signerOf(at[0]);
+    return { seq: at[0], time, account, device, inPerson, run: isRuns ? run : undefined };
   }
 }
 

@@ -1,4 +1,4 @@
-import { fail, nameOf, type ProjectView, suggest, type TaskSummary } from "@openmates/sdk";
+import { deviceCheck, fail, nameOf, type ProjectView, suggest, type TaskSummary } from "@openmates/sdk";
 import { lastShown } from "../runs/shown.ts";
 import type { Submission } from "./record.ts";
 
@@ -6,7 +6,8 @@ import type { Submission } from "./record.ts";
 export async function requireSeen(view: ProjectView, task: TaskSummary, submission: Submission): Promise<void> {
   const { review } = await lastShown(view, task.id);
   if (!review || review.commit === (submission.run?.commit ?? null)) return;
-  if (submission.inPerson && submission.account === view.account && submission.seq > review.submission) return;
+  const isOwn = submission.inPerson && submission.account === view.account && (await deviceCheck(view))(submission);
+  if (isOwn && submission.seq > review.submission) return;
   const id = nameOf(view, task);
   const advice = suggest("Look again", "tasks.review", { id });
   fail("VERSION_CONFLICT", `The work on ${id} has changed since you read it.`, advice);

@@ -7,6 +7,7 @@ import {
   projectHash,
   roleOf,
   toUuid,
+  untrustedBrowsers,
 } from "@openmates/sdk";
 import { newRunIntent, runId } from "../records/run.ts";
 import { OCCURRENCE, type OccurrenceValue, SCHEDULE, type StoredSchedule, startsRuns } from "../records/schedule.ts";
@@ -31,15 +32,26 @@ async function occurrenceTask(view: ProjectView, schedule: string, { trigger, ke
 const hasBeenMade = async (view: ProjectView, task: string): Promise<boolean> =>
   (await view.knownTasks([task])).size > 0;
 
+/** The last time that has had its task. Putting that back can start a run, so an untrusted browser is not believed. */
+async function recordedThrough(
+  view: ProjectView,
+  { id, value: schedule }: StoredSchedule,
+): Promise<number | undefined> {
+  const doubted = startsRuns(schedule) ? await untrustedBrowsers(view) : undefined;
+  for await (const { value, seq } of OCCURRENCE.versions(view, id))
+    if (!doubted?.has(await view.signerOf(seq))) return value.through;
+}
+
 /** A time in the future came from a wrong clock, and must not hold the schedule up. */
-async function doneThrough(view: ProjectView, { id, value }: StoredSchedule, now: number): Promise<number> {
-  const through = (await OCCURRENCE.read(view, id))?.value.through ?? 0;
-  return Math.max(0, ...[value.since, through].filter((time) => !isFuture(time, now)));
+async function doneThrough(view: ProjectView, schedule: StoredSchedule, now: number): Promise<number> {
+  const through = (await recordedThrough(view, schedule)) ?? 0;
+  return Math.max(0, ...[schedule.value.since, through].filter((time) => !isFuture(time, now)));
 }
 
 /** A task that a wrong clock made early, before that of the time before it, does not stand for its own time. */
-export async function causeAt(view: ProjectView, { id }: StoredSchedule, time: number): Promise<Cause> {
-  const through = (await OCCURRENCE.read(view, id))?.value.through ?? time;
+export async function causeAt(view: ProjectView, schedule: StoredSchedule, time: number): Promise<Cause> {
+  const { id } = schedule;
+  const through = (await recordedThrough(view, schedule)) ?? time;
   if (through >= time) return onTime(time);
   const [own, last] = [await occurrenceTask(view, id, onTime(time)), await occurrenceTask(view, id, onTime(through))];
   const made = await view.knownTasks([own, last]);

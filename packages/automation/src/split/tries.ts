@@ -36,6 +36,8 @@ export async function afterFailedTry(
   if (!split) return undefined;
   const tries = [...(await failedTries(view, task.id)).filter(({ id }) => id !== run.id), run];
   const lines = tries.map((tried, index) => {
+    // The task's next agent reads these lines as this runner's words, and any member can write a run of their own.
+    if (tried.computer !== run.computer) return `${runName(view, tried, task)}: It failed on another computer.`;
     const how = [tried.agent && AI_NAMES[tried.agent], `${effortAfter(index)} effort`, tried.skill].filter(Boolean);
     return `${runName(view, tried, task)} (${how.join(", ")}): ${tried.summary ?? "It gave no reason."}`;
   });

@@ -50,7 +50,8 @@ const LIMITS: { [Type in ChangeType]: Limit<ChangeOf<Type>> } = {
   "log.move": ["move a project"],
   "log.arrive": ["finish a project's move"],
   "log.repair": ["repair a project"],
-  "epoch.start": true,
+  // Nobody can check another device's wrap, so it could cut the recovery phrase off from the list of projects unseen.
+  "epoch.start": ["change the account's key", (_, { log }) => log.kind === "project"],
   "member.add": ["admit a member"],
   "member.role": ["change a role"],
   "member.remove": ["remove another member", mayRemove],

@@ -6,17 +6,22 @@ import { type Judging, type Rule, requireBase } from "./rule.ts";
 
 type RecordName = { kind: string; id: string };
 
+const isSubscription = (kind: string, { log }: Judging): boolean =>
+  kind === WEB_PUSH_KIND && log.kind === "project" && log.rules > 1;
+
 /** From version 2, any device of a project may say whether it has push on. */
-export const isOwnSubscription = ({ kind, id }: RecordName, { commit, log }: Judging): boolean =>
-  kind === WEB_PUSH_KIND && id === commit.device && log.kind === "project" && log.rules > 1;
+export const isOwnSubscription = ({ kind, id }: RecordName, judging: Judging): boolean =>
+  isSubscription(kind, judging) && id === judging.commit.device;
 
 /** A profile is its member's own, settings are the owners', only people publish, and any other kind is open to all who write. */
 function checkWriter({ kind, id }: RecordName, judging: Judging): void {
   const { commit, author } = judging;
+  if (isOwnSubscription({ kind, id }, judging)) return;
+  // The record has writers tell the relay whom their texts name, which is for nobody else to choose.
+  if (isSubscription(kind, judging)) fail("FORBIDDEN", "Only that device can say whether it has push on.");
   const writes = kind === BRIDGE_LINK ? author.role === "member" : kind !== "settings" && author.role !== "viewer";
   const allowed = author.role === "owner" || (kind === "profile" ? id === commit.account : writes);
-  if (!allowed && !isOwnSubscription({ kind, id }, judging))
-    fail("FORBIDDEN", `The role ${author.role} cannot change this ${kind} record.`);
+  if (!allowed) fail("FORBIDDEN", `The role ${author.role} cannot change this ${kind} record.`);
 }
 
 function reads({ kind, id }: RecordName): string[] {

@@ -1,6 +1,6 @@
 import { listenOnSocket, type SocketServer, type ToolOutcome } from "@openmates/agents/tools";
 import { consentFor } from "@openmates/automation/consent/consent";
-import { type ActiveAi, MILESTONE, type ProjectView, resolveTask } from "@openmates/sdk";
+import { type ActiveAi, deviceCheck, MILESTONE, type ProjectView, resolveTask } from "@openmates/sdk";
 import type { Job } from "./job.ts";
 import { blockedBy, type Handover } from "./markers.ts";
 import { splitTools } from "./split-tool.ts";
@@ -13,14 +13,15 @@ const WITHHELD =
 const holdsText = (change: object): boolean => "task" in change || ("kind" in change && change.kind === MILESTONE.kind);
 
 async function othersWroteSince(view: ProjectView, seq: number): Promise<boolean> {
+  const speaksFor = await deviceCheck(view);
   for await (const commits of view.changesSince(seq))
-    for (const [, { account, changes }] of commits)
-      if (account !== view.account && changes.some(holdsText)) return true;
+    for (const [, commit] of commits)
+      if ((commit.account !== view.account || !speaksFor(commit)) && commit.changes.some(holdsText)) return true;
   return false;
 }
 
 /** A result may hold any text in the task's scope, so it is given only if all of that was allowed throughout the call. */
-async function withConsent(job: Job, name: string, call: () => Promise<ToolOutcome>): Promise<ToolOutcome> {
+export async function withConsent(job: Job, name: string, call: () => Promise<ToolOutcome>): Promise<ToolOutcome> {
   const { project, settings } = job.runtime;
   for (let tries = 1; ; tries++) {
     const { head } = await project.catchUp();

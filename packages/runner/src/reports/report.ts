@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { PrivateFolder } from "@openmates/agents/system";
+import { heedsDevice } from "@openmates/automation/computer/description";
 import { requireTokensLeft, tokensToday } from "@openmates/automation/computer/spending";
 import { judgeConsent } from "@openmates/automation/consent/consent";
 import { isPromptText, piecesOf } from "@openmates/automation/consent/pieces";
@@ -108,6 +109,10 @@ export async function reportOnRun(runtime: Runtime, lease: HeldLease, taskId: st
   }
   if (runtime.settings.reports !== false) runtime.onText?.("▸ Writing the verification report\n");
   const gather = async (): Promise<Evidence> => {
+    // A report starts an agent, and anyone can hand the same work in again and again.
+    const wasAsked = run.orders.some(({ type, seq }) => type === "report" && seq > submission.seq);
+    if (!wasAsked && !(await runtime.project.readLocal((view) => heedsDevice(view, run.computer, submission.device))))
+      fail("FORBIDDEN", "The run's computer does not trust the browser that handed the work in again.");
     const { exists, path, repository } = new Worktree(repositoryOf(runtime, run), work.name);
     const writer = {
       agent: canOnlyRead(agent) ? agent : await chooseWriter(runtime, task),

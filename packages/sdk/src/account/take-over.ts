@@ -1,5 +1,6 @@
 import { assignedAccount, isLive, LIMITS, rowKey, type TaskRow } from "@openmates/protocol";
-import type { Intent } from "../model/intents.ts";
+import type { EditIntent, Intent } from "../model/intents.ts";
+import { OPEN_BUCKETS } from "../model/summary.ts";
 import { roleOf, rosterOf } from "../people/roster.ts";
 import type { Project } from "../project/project.ts";
 import type { ProjectView } from "../replica/view.ts";
@@ -16,16 +17,21 @@ export async function takeOverFrom(project: Project, former: string, name: strin
   await takeOverTasks(project, former);
 }
 
-/** Assigns to `account` as many of the tasks of `former` as fit in half a commit. */
+/** Gives `account` as many of the tasks and reviews of `former` as fit in half a commit. */
 export async function reassignments(view: ProjectView, former: string, account: string): Promise<Intent[]> {
   const start = rowKey.task("");
-  return (await view.log.rowRange<TaskRow>(withPrefix(start)))
-    .filter(([, row]) => isLive(row) && assignedAccount(row.assignee) === former)
-    .slice(0, LIMITS.changesPerCommit / 2)
-    .map(([key]) => ({ type: "edit", task: key.slice(start.length), assignee: { account } }));
+  const edits = new Map<string, Partial<EditIntent>>();
+  for (const [key, row] of await view.log.rowRange<TaskRow>(withPrefix(start))) {
+    if (isLive(row) && assignedAccount(row.assignee) === former)
+      edits.set(key.slice(start.length), { assignee: { account } });
+  }
+  // Whoever names a reviewer in their own words lets them merge on their computer. The origin says that nobody did.
+  for (const { id } of await view.select({ buckets: OPEN_BUCKETS, where: ({ card }) => card.reviewer === former }))
+    edits.set(id, { ...edits.get(id), set: { reviewer: account }, note: { origin: "take-over" } });
+  return [...edits].slice(0, LIMITS.changesPerCommit / 2).map(([task, edit]) => ({ ...edit, type: "edit", task }));
 }
 
-/** Assigns to `account` the tasks that are assigned to `former`. */
+/** Gives `account` the tasks that are assigned to `former`, and the reviews that were asked of it. */
 export async function takeOverTasks(project: Project, former: string, account = project.account): Promise<void> {
   for (let more = true; more; ) {
     more = await project.write({
