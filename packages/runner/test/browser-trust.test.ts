@@ -249,8 +249,11 @@ test("a runner starts and merges nothing on an untrusted phone's word, and the p
 
   await client.runs.approve("1");
   await becomes("1", "awaiting_approval");
+  const reportFails = (cause) => until(async () => (await client.tasks.review("1")).report.error?.includes(cause));
+  await reportFails("turned off");
+  await client.runner.configure({ reports: true });
   for (const status of ["todo", "awaiting_approval"]) await force(phone, [{ type: "edit", task: run.task, status }]);
-  await until(async () => /does not trust the browser/.test((await client.tasks.review("1")).report?.error));
+  await reportFails("does not trust the browser");
   await phone.client.tasks.approve("1");
   await until(async () => (await client.tasks.review("1")).held_approval);
   expect(filesOn("main")).not.toContain("made");
