@@ -1,4 +1,5 @@
-import { pause, type Session } from "@openmates/sdk";
+import { operations } from "@openmates/browser/client";
+import { callOperation, pause, type Session } from "@openmates/sdk";
 
 const POLL_MS = { withProjects: 10_000, withNone: 2000 };
 
@@ -13,12 +14,9 @@ export async function lookForNewProjects(session: Session, isShown: () => boolea
     const catalog = await session.catalog().catch(() => undefined);
     hasProjects = !!catalog?.projects.length;
     // Pairing, or a try that is due anyway, would fetch the same projects.
-    const isIdle = catalog?.accountLog && !catalog.joinings?.length && catalog.reconcileAt === undefined;
-    // The page meets any fault in its own calls, and shows it.
-    if (isIdle && isShown())
-      await session.hooks
-        .reconciling()
-        .then(({ reconcileIfReachable }) => reconcileIfReachable(session))
-        .catch(() => {});
+    const isIdle =
+      catalog?.browser && catalog.accountLog && !catalog.joinings?.length && catalog.reconcileAt === undefined;
+    // Listing them fetches any that are new. The page meets a fault in its own calls, and shows it.
+    if (isIdle && isShown()) await callOperation(session, operations["projects.list"], {}).catch(() => {});
   }
 }
