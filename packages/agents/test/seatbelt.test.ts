@@ -67,6 +67,10 @@ describe.skipIf(IS_WINDOWS)("the macOS profile", () => {
       join(home, "notes"),
       join(home, "Library/Keychains/login.keychain-db"),
       `${USER_TMP}/openmates-ffffffffffff/prompt.md`,
+      "/private/tmp/nix-shell.a1/openmates-ffffffffffff/prompt.md",
+      "/Volumes/fast/tmp/openmates-ffffffffffff/prompt.md",
+      `${USER_TMP}/claude-501/another-run/output`,
+      "/private/tmp/claude-501/another-run/output",
       "/dev/ttys001",
     ];
     only("file-read-data", [join(repository, "a"), `${SCRATCH}/a`, "/usr/bin/git"], secret);

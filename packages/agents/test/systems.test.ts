@@ -11,6 +11,7 @@ import { appArmorRefusal } from "../src/sandbox/apparmor.ts";
 import { commandFor, findProgram } from "../src/sandbox/find-program.ts";
 import { isRunning } from "../src/system/process-mark.ts";
 import { listProcesses, listWithPs } from "../src/system/process-table.ts";
+import { ProcessTree } from "../src/system/process-tree.ts";
 
 const NPM_SHIM = String.raw`IF EXIST "%dp0%\node.exe" (SET "_prog=%dp0%\node.exe") ELSE (SET "_prog=node")
 endLocal & "%_prog%"  "%dp0%\node_modules\codex\bin\codex.js" %*`;
@@ -60,6 +61,29 @@ test("with no ps on the PATH, a command in a session of its own ends with its ag
   const pid = await new Promise((resolve, reject) => child.listen(resolve, reject));
   expect(isRunning(pid)).toBe(true);
   await child.close();
+  await expect.poll(() => isRunning(pid), { timeout: 20_000 }).toBe(false);
+});
+
+test.skipIf(IS_WINDOWS)("a program that gets the id of an agent that has exited is sent no signal", async () => {
+  const stranger = spawn("cat", { detached: true });
+  onTestFinished(() => void stranger.kill("SIGKILL"));
+  const closed = once(stranger, "close");
+  const tree = new ProcessTree(stranger.pid);
+  tree.noteExit();
+  expect(await tree.suspend()).toEqual([]);
+  await tree.cutShort();
+  await tree.end(1000);
+  stranger.stdin.end();
+  expect(await closed).toEqual([0, null]);
+});
+
+test.skipIf(IS_WINDOWS)("what an agent left in its group when it exited is still ended", async () => {
+  const child = new Child(new Program({ name: "Agent", command: "/bin/sh" }, { env: process.env }), [
+    "-c",
+    "sleep 120 >/dev/null 2>&1 & echo $!",
+  ]);
+  const pid = Number(await child.output());
+  expect(pid).toBeGreaterThan(0);
   await expect.poll(() => isRunning(pid), { timeout: 20_000 }).toBe(false);
 });
 

@@ -46,6 +46,7 @@ export class Child implements Channel {
     this.pid = child.pid ?? null;
     this.input = child.stdin;
     this.#tree = child.pid ? new ProcessTree(child.pid) : undefined;
+    child.on("exit", () => this.#tree?.noteExit());
 
     let stderr = "";
     child.stderr.setEncoding("utf8").on("data", (chunk: string) => {

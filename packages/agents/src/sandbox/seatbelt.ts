@@ -24,8 +24,11 @@ const TERMINALS = '(regex "^/dev/ttys[0-9]+")';
 
 const SHARED_TMP = "/private/tmp";
 const USER_TMP = "/private/var/folders/[^/]+/[^/]+/T";
-/** They hold other runs' prompts and sockets. */
-const OUR_TEMPORARY_FOLDERS = `^(${SHARED_TMP}|${USER_TMP})/openmates-[0-9a-f]+(/|$)`;
+/** They hold other runs' prompts, sockets and output. Ours lie wherever each process's `TMPDIR` leads. */
+const RUNS_TEMPORARY_FOLDERS = [
+  `/openmates-${"[0-9a-f]".repeat(12)}(/|$)`,
+  `^(${SHARED_TMP}|${USER_TMP})/claude-[0-9]+(/|$)`,
+];
 /** Programs outside the sandbox trust the sockets and scripts that they keep there. */
 const OTHERS_IN_TMP = `^${SHARED_TMP}/(com[.]apple[.]|tmux-|ssh-|claude|codex)`;
 
@@ -57,7 +60,7 @@ const PROCESS_RULES = [
 
 function fileRules({ view, writable, frozen }: SandboxPolicy, scratch: string): string[] {
   const ownTmp = [...each("subpath", [scratch]), ...each("regex", [`^${USER_TMP}/${basename(scratch)}(/|$)`])];
-  const others = [...each("subpath", view.hidden), ...each("regex", [OUR_TEMPORARY_FOLDERS])];
+  const others = [...each("subpath", view.hidden), ...each("regex", RUNS_TEMPORARY_FOLDERS)];
   const shown = each("subpath", outermost(view.shown));
   const kept = [...new Set([...frozen, ...realPaths(frozen)])];
   const pinned = new Set([...view.hidden, ...outermost(view.shown), ...view.denied, ...kept].flatMap(foldersAbove));

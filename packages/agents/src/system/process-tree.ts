@@ -18,19 +18,48 @@ function signal(target: number, name: NodeJS.Signals): void {
   }
 }
 
+/** Whether a process has this id or, for a negative one, a group. */
+function exists(target: number): boolean {
+  try {
+    return process.kill(target, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}
+
 /** A process group and all under it. Agents give each command a session of its own, which a group signal misses. */
 export class ProcessTree {
   readonly #leader: number;
   readonly #known = new Set<string>();
+  #hasExited = false;
+  #hasGroupEnded = false;
 
   constructor(leader: number) {
     this.#leader = leader;
   }
 
+  /** Call this once the leader's exit status has been read, after which another program may get its id. */
+  noteExit(): void {
+    this.#hasExited = true;
+    this.#group();
+  }
+
+  /** Undefined once the group has ended. An id is not reused while its group lasts, so a reuse also shows the end. */
+  #group(): number | undefined {
+    this.#hasGroupEnded ||= this.#hasExited && (exists(this.#leader) || !exists(-this.#leader));
+    return this.#hasGroupEnded ? undefined : this.#leader;
+  }
+
+  #signalGroup(name: NodeJS.Signals): void {
+    const group = this.#group();
+    if (group) signal(-group, name);
+  }
+
   /** Returns the living members and remembers them, because an orphan can no longer be traced to its parent. */
   async survey(): Promise<ProcessRow[]> {
     const rows = (await listProcesses()).filter(({ zombie }) => !zombie);
-    const members = new Set(rows.filter((row) => row.group === this.#leader || this.#known.has(identityOf(row))));
+    const group = this.#group();
+    const members = new Set(rows.filter((row) => row.group === group || this.#known.has(identityOf(row))));
     for (const member of members) {
       this.#known.add(identityOf(member));
       for (const row of rows) if (row.parent === member.pid || row.group === member.pid) members.add(row);
@@ -40,7 +69,7 @@ export class ProcessTree {
 
   /** Stops every member where it stands, and returns them. One may start another until it has been stopped. */
   async suspend(): Promise<ProcessRow[]> {
-    signal(-this.#leader, "SIGSTOP");
+    this.#signalGroup("SIGSTOP");
     for (const stopped = new Set<string>(); ; ) {
       const members = await this.survey();
       const running = members.filter((member) => !stopped.has(identityOf(member)));
@@ -55,20 +84,21 @@ export class ProcessTree {
   /** Children go first, so that no shell finds its command stopped. */
   async resume(): Promise<void> {
     for (const { pid } of (await this.survey()).reverse()) signal(pid, "SIGCONT");
-    signal(-this.#leader, "SIGCONT");
+    this.#signalGroup("SIGCONT");
   }
 
   /** Kills the commands without letting them run again. The leader's own group wakes only to be told to exit. */
   async cutShort(): Promise<void> {
     for (const { pid, group } of await this.suspend()) if (group !== this.#leader) signal(pid, "SIGKILL");
-    signal(-this.#leader, "SIGTERM");
-    signal(-this.#leader, "SIGCONT");
+    this.#signalGroup("SIGTERM");
+    this.#signalGroup("SIGCONT");
   }
 
   async end(graceMs: number): Promise<void> {
     let living = await this.survey();
     for (const name of ["SIGTERM", "SIGKILL"] as const) {
-      for (const target of [-this.#leader, ...living.map(({ pid }) => pid)]) signal(target, name);
+      this.#signalGroup(name);
+      for (const { pid } of living) signal(pid, name);
       const grace = AbortSignal.timeout(graceMs);
       while (living.length > 0 && !grace.aborted) {
         await sleep(25);
