@@ -168,6 +168,8 @@ test("a sender's own secret signs in each sender's way, and nothing else does", 
   const challenge = JSON.stringify({ type: "url_verification", challenge: "abc" });
   const reply = await fetch(url, { method: "POST", body: challenge, headers: slack(theirs, challenge) });
   expect([reply.status, await reply.json()]).toEqual([200, { challenge: "abc" }]);
+  const ping = String(new URLSearchParams({ payload: JSON.stringify({ zen: "Keep it simple.", hook_id: 1 }) }));
+  for (const check of [challenge, ping]) await post(url, check, github(theirs, check));
   const json = JSON.stringify({ title: "a + b & 修复" });
   const form = new URLSearchParams({ payload: json });
   await post(url, form, github(theirs, String(form)));
