@@ -24,6 +24,7 @@ async function isSettled(replica: ProjectView): Promise<boolean> {
  * @param report - Hears after each exchange whether the relay answered.
  */
 export async function follow(project: Project, signal: AbortSignal, report: (online: boolean) => void): Promise<void> {
+  const { session, id } = project;
   let setbacks = 0;
   for (let level = false; !signal.aborted; ) {
     try {
@@ -35,7 +36,9 @@ export async function follow(project: Project, signal: AbortSignal, report: (onl
       if (await tradeIsDue(project)) await project.catchUp({ signal });
       const pin = await project.head();
       const asked = steadyNow();
-      const page = await expectingLog(pin, connection.transport.wait(project.id, pin.seq, signal)).catch((error) => {
+      session.level.add(id);
+      const waiting = connection.transport.wait(id, pin.seq, signal).finally(() => session.level.delete(id));
+      const page = await expectingLog(pin, waiting).catch((error) => {
         // A proxy may end a wait sooner than the relay does. The sync that comes next shows whether that was all.
         if (!isLinkError(error, "page", "cut") || steadyNow() - asked <= SHORTEST_WAIT_MS) throw error;
         return { head: pin, entries: [] };

@@ -1,5 +1,7 @@
 import { type CallWait, hasCode } from "@openmates/protocol";
+import { headsAreDue } from "../sync/heads.ts";
 import { isLinkError, tooSlow } from "../transport/link-error.ts";
+import { hasUnsent } from "../writes/outbox.ts";
 import { findProject } from "./catalog.ts";
 import type { Project } from "./project.ts";
 import type { Session } from "./session.ts";
@@ -16,6 +18,16 @@ export const mayBeNews = (error: unknown): boolean => hasCode(error, "TASK_NOT_F
 /** A token's process may be gone in a moment, and with it anything that it left for later. */
 export function waitOf({ needsRelay, session }: Project): CallWait {
   return { brief: !needsRelay && !session.services.token };
+}
+
+/**
+ * Whether a board's write can go out with no sync before it, which saves a round trip. The relay still refuses one that
+ * clashes with news. Heads fall due each minute, so a connection that has died unnoticed counts no longer than that.
+ */
+export async function isLevel({ session, id, relay, local }: Project): Promise<boolean> {
+  if (!session.readLocally.has(id) || !session.level.has(id) || session.background.isWaitingFor(relay.url))
+    return false;
+  return local.read(async (view) => !(await hasUnsent(view)) && !(await headsAreDue(view, session.now())));
 }
 
 /** As `trySync`, for an everyday call. If the relay `isSlow`, call `syncLater` next. */

@@ -41,6 +41,8 @@ export class Session {
   readonly device: Device;
   /** The ids of projects that a watch keeps in sync, and whose reads should not wait for the relay. */
   readonly readLocally = new Set<string>();
+  /** @internal The ids of projects whose watch has had all the relay's news, and waits for more. */
+  readonly level = new Set<string>();
   /** @internal */
   readonly outages = new Outages();
   /** @internal */

@@ -6,7 +6,7 @@ import type { ProjectView } from "../replica/view.ts";
 import type { Connection } from "../sync/pull.ts";
 import { isLinkError } from "../transport/link-error.ts";
 import type { WriteJob } from "../writes/land.ts";
-import { isSlow, mayBeNews, syncBriefly, syncLater, waitOf } from "./brief-sync.ts";
+import { isLevel, isSlow, mayBeNews, syncBriefly, syncLater, waitOf } from "./brief-sync.ts";
 import { type Project, projectHash } from "./project.ts";
 import { exchange, explain, type Setback, takeDetour, tell, warnOfSetback } from "./syncing.ts";
 
@@ -139,6 +139,15 @@ async function failKeepingText(
   return fail(error.code, `${error.message} Nothing was changed, and its text is kept.`, suggest("To see it", "sync"));
 }
 
+/** Without a sync first, a write that fails or changes nothing proves nothing. This gives undefined for those. */
+function unsynced<T>(job: WriteJob<T>): WriteJob<{ result: T } | undefined> {
+  return {
+    ...job,
+    result: async (view, changes) => (changes.length > 0 ? { result: await job.result(view, changes) } : undefined),
+    onInapplicable: () => undefined,
+  };
+}
+
 async function writeRemote<T>(project: Project, job: WriteJob<T>, mayQueue: boolean): Promise<T> {
   let setback: Setback | undefined;
   let sent = false;
@@ -148,15 +157,20 @@ async function writeRemote<T>(project: Project, job: WriteJob<T>, mayQueue: bool
     return fail(error.code, `${error.message} ${MAY_HAVE_LANDED}`, { field: error.field, next: error.next });
   }
   if (!mayQueue) project.needsRelay = true;
-  for (let tries = 0; tries < LOST_REPLY_TRIES; tries++) {
+  const skipsSync = mayQueue && !project.needsRelay && (await isLevel(project));
+  for (let tries = skipsSync ? -1 : 0; tries < LOST_REPLY_TRIES; tries++) {
     // One that cannot queue looks once more even after a long silence, to learn whether it landed.
     if (!mayQueue && tries === 1) project.session.outages.forget();
-    setback = await syncBriefly(project).catch(refuse);
+    if (tries >= 0) setback = await syncBriefly(project).catch(refuse);
     if (setback && !(setback.online && (await mayOvertake(project, job)))) break;
     const connection = await project.connect(project.local, waitOf(project));
     try {
-      return await land(connection, job);
+      if (tries >= 0) return await land(connection, job);
+      const landed = await land(connection, unsynced(job));
+      if (landed) return landed.result;
     } catch (error) {
+      // A sync that is turned away as well lets the write wait in the outbox.
+      if (tries < 0 && hasCode(error, "RATE_LIMITED")) continue;
       if (mayQueue && isLinkError(error, "too-large")) return failKeepingText(project, job, error);
       // It went ahead of refused writes, and was refused as they were.
       if (mayQueue && setback && hasCode(error, setback.error.code)) break;
