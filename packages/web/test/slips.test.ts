@@ -84,7 +84,7 @@ describe.skipIf(lacksChromium())("a slip on the board", () => {
     await page.getByLabel("Auto-claim").click();
     await page.getByRole("textbox", { name: "Comment" }).fill("Noted");
     await click("Comment");
-    await sees("Noted", page.locator(".comment"));
+    await sees("Noted", page.locator(".comment:not(.sending)"));
     await undo();
     await sees("What you last did to TASK-2 cannot be undone.");
     expect(await tasks.show("2")).toMatchObject({ auto_claim: true });

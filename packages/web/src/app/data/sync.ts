@@ -2,6 +2,7 @@ import { type Link, SYNC_NAMES, type SyncState, syncStateOf } from "../../shared
 import { connectionState, type OutputOf, projectStates } from "./connection.ts";
 import { project } from "./projects.ts";
 import { useQuery } from "./query.ts";
+import { savingCount } from "./saving.ts";
 
 /** Nothing announces that a request has begun to take long. */
 const SLOW_POLL_MS = 1000;
@@ -29,5 +30,6 @@ export function useSync(): Sync {
   // An archived project is not followed, so nothing tells whether its relay answers.
   if (!state || (state === "synced" && (!link || project.value?.archived)))
     return { health, text: "Encrypted", tone: "" };
+  if (state === "synced" && savingCount.value > 0) return { health, text: "Saving…", tone: "" };
   return { health, state, text: SYNC_NAMES[state], tone: TONES[state] ?? "warn" };
 }

@@ -1,6 +1,6 @@
 import { ClipboardCopy, Ellipsis, Play, SearchX } from "lucide-preact";
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { can } from "../data/connection.ts";
 import { canWrite, pathTo } from "../data/projects.ts";
 import { act, useQuery } from "../data/query.ts";
@@ -19,6 +19,7 @@ import { States } from "../task/states.tsx";
 import { Subtasks } from "../task/subtasks.tsx";
 import { Description, Title } from "../task/text.tsx";
 import { taskMenu } from "../tasks/commands.tsx";
+import { pendingEdits, withPendingEdits } from "../tasks/pending-edits.ts";
 import { openTask } from "../tasks/selection.ts";
 import { useKeys } from "../ui/keys.ts";
 import { Message } from "../ui/message.tsx";
@@ -65,7 +66,8 @@ function Shown({ task }: { task: ShownTask }): JSX.Element {
 }
 
 export default function TaskScreen({ id = "" }: { id?: string }): JSX.Element {
-  const { data: task, error } = useQuery("tasks.show", { id, peek: true });
+  const { data, error, revision } = useQuery("tasks.show", { id, peek: true });
+  const task = useMemo(() => data && withPendingEdits(data, revision), [data, pendingEdits.all.value]);
   useMarkAsRead(id);
   const lastId = useRef<string>(undefined);
   lastId.current = task?.task_id ?? lastId.current;

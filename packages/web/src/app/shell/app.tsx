@@ -46,6 +46,12 @@ export function preloadScreen(): void {
   if (screen) load(screen).catch(() => {});
 }
 
+/** A card that is touched or has the focus is about to be opened, and its screen has the most script. */
+function preloadTaskScreen({ target }: Event): void {
+  const screen = SCREENS.find(({ path }) => path === "task");
+  if (screen && !loaded.value.has(screen) && (target as Element).closest("[data-task]")) void load(screen);
+}
+
 function Shown({ screen }: { screen: Screen }): JSX.Element | null {
   const [error] = useErrorBoundary();
   const Component = loaded.value.get(screen);
@@ -75,7 +81,7 @@ function Workspace({ screen }: { screen: Screen | undefined }): JSX.Element {
     sidebarOpen.value = false;
   }, [place]);
   return (
-    <div class="workspace">
+    <div class="workspace" onPointerDownCapture={preloadTaskScreen} onFocusCapture={preloadTaskScreen}>
       <Sidebar />
       <main>
         <Banners />

@@ -82,7 +82,8 @@ export function Banners(): JSX.Element {
         </Callout>
       )}
       {inView?.map((info) => (
-        <Fault key={info.project_id} {...info} />
+        // The list of projects can hear of a removal later than this does.
+        <Fault key={info.project_id} {...info} role={shut_out && info.project_id === id ? null : info.role} />
       ))}
       {answers.value.map((answer) => (
         <Answered key={answer.invite_id} {...answer} />

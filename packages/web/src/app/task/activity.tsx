@@ -5,6 +5,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { canWrite, isOwner } from "../data/projects.ts";
 import { act, call, useQuery } from "../data/query.ts";
+import { Saving } from "../data/saving.ts";
 import { confirmLoss } from "../ui/dialog.tsx";
 import { editorOf } from "../ui/document.tsx";
 import { Markdown } from "../ui/markdown.tsx";
@@ -86,11 +87,37 @@ function Comment({ entry, mine }: { entry: ActivityEntry; mine: boolean }): JSX.
   );
 }
 
+/** `before` holds the entries that were on show when it was sent. */
+const pendingComments = new Saving<{ task: string; message: string; before: Set<string> }>();
+
+function Sending({ message }: { message: string }): JSX.Element {
+  return (
+    <li class="stack raised comment sending">
+      <header>
+        <span class="chip">Sending…</span>
+      </header>
+      <Markdown text={message} />
+    </li>
+  );
+}
+
 export function Activity({ id }: { id: string }): JSX.Element {
   const [limit, setLimit] = useState(FIRST_ENTRIES);
-  const { data, error } = useQuery("tasks.activity.list", { id, limit, newestFirst: true }, { keep: true });
+  const { data, error, revision } = useQuery("tasks.activity.list", { id, limit, newestFirst: true }, { keep: true });
   const me = useQuery("projects.members", {}, { lazy: true }).data?.members.find(({ you }) => you)?.account_id;
   const entries = data?.entries.toReversed() ?? [];
+  // The news of a comment can come before the answer to the call that sent it.
+  const sending = pendingComments
+    .after(revision)
+    .filter(
+      ({ task, message, before }) =>
+        task === id &&
+        !entries.some((entry) => !before.has(entry.entry_id) && entry.message?.trim() === message.trim()),
+    );
+  const post = (message: string): Promise<boolean> => {
+    const before = new Set(entries.map(({ entry_id }) => entry_id));
+    return pendingComments.show([{ task: id, message, before }], act("tasks.activity.add", { id, message }));
+  };
   return (
     <>
       <Problem error={error} />
@@ -103,8 +130,11 @@ export function Activity({ id }: { id: string }): JSX.Element {
             <Event key={entry.entry_id} entry={entry} />
           ),
         )}
+        {sending.map(({ message }) => (
+          <Sending key={message} message={message} />
+        ))}
       </ol>
-      {canWrite.value && <Composer id={id} />}
+      {canWrite.value && <Composer id={id} post={post} />}
     </>
   );
 }

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { bind, clearSent, draft } from "../data/drafts.ts";
-import { act, call } from "../data/query.ts";
+import { call } from "../data/query.ts";
 import { showError } from "../data/toasts.ts";
 import { isTouch } from "../phone/screen.ts";
 import { resumeAssistant } from "../runs/progress.tsx";
@@ -14,7 +14,8 @@ async function resumeIfAsking(id: string): Promise<void> {
   if (task?.status === "blocked") resumeAssistant(task);
 }
 
-export function Composer({ id }: { id: string }): JSX.Element {
+/** @param props.post - Sends a comment that has no files, and says whether that worked. */
+export function Composer({ id, post }: { id: string; post(message: string): Promise<boolean> }): JSX.Element {
   const typed = draft(`comment ${id}`);
   const chosen = chosenFiles(id);
   const { files } = chosen;
@@ -25,7 +26,7 @@ export function Composer({ id }: { id: string }): JSX.Element {
   const [handlers, busy] = useSubmit(async () => {
     const message = typed.value?.trim() ? typed.value : undefined;
     if (!message && files.length === 0) return;
-    const sent = await (files.length > 0 ? chosen.attach(id, message) : act("tasks.activity.add", { id, message }));
+    const sent = await (files.length > 0 ? chosen.attach(id, message) : post(message ?? ""));
     if (!sent) return;
     clearSent(typed, message ?? "");
     void resumeIfAsking(id);

@@ -21,6 +21,7 @@ import { currentFilter, type Filter } from "./filters.tsx";
 import { currentLane } from "./focus.ts";
 import { tasksIn, useLane } from "./lanes.ts";
 import { moveCard } from "./move-card.tsx";
+import { pendingEdits, withPendingEdits } from "./pending-edits.ts";
 import { focusedTask, selected, shownTasks, targets } from "./selection.ts";
 
 /** A card with the gap under it. */
@@ -36,8 +37,7 @@ type Slice = TaskList & { revision?: number };
 function withPendingChanges(status: Status, slice: Slice, atTop: boolean): [Item[], number] {
   const { tasks, total = 0, revision = 0 } = slice;
   let shown: Item[] = tasks;
-  for (const { task, place, savedAt } of pendingChanges.value) {
-    if (savedAt !== undefined && revision >= savedAt) continue;
+  for (const { task, place } of pendingChanges.after(revision)) {
     const others = shown.filter(({ task_id }) => task_id !== task.task_id);
     const beside = others.findIndex(({ task_id }) => task_id === place?.other.task_id);
     if (task.status !== status) shown = others;
@@ -92,7 +92,7 @@ function Column({ status, filter, start }: { status: Status; filter: Filter; sta
         const card = (
           <TaskCard
             key={task.task_id}
-            task={task}
+            task={withPendingEdits(task, slice.revision)}
             draggable={canWrite.value}
             onDragStart={() => (dragged.value = selected.value.has(task.task_id) ? targets() : [task])}
             onDragEnd={() => (dragged.value = [])}
@@ -110,7 +110,7 @@ function Column({ status, filter, start }: { status: Status; filter: Filter; sta
           </div>
         );
       }),
-    [slice.tasks, pendingChanges.value, from, last, canWrite.value, isTouch.value],
+    [slice.tasks, pendingChanges.all.value, pendingEdits.all.value, from, last, canWrite.value, isTouch.value],
   );
   const name = STATUS_NAMES[status];
   return (

@@ -1,10 +1,9 @@
 import { isClosed, type Status } from "@openmates/protocol/vocabulary";
-import { signal } from "@preact/signals";
 import { CircleCheck, ListTree } from "lucide-preact";
 import type { InputOf } from "../data/connection.ts";
 import { clearOnceSent, draft } from "../data/drafts.ts";
 import { act, begin, call } from "../data/query.ts";
-import { revision } from "../data/revision.ts";
+import { Saving } from "../data/saving.ts";
 import { showError } from "../data/toasts.ts";
 import { rewordUndo } from "../data/undo.ts";
 import { approve, reject } from "../review/verdict.tsx";
@@ -27,29 +26,17 @@ interface StatusChange {
   /** The task, with its new status. */
   task: Item;
   place?: Place;
-  /** The revision at which it was saved. Answers from then on include it. */
-  savedAt?: number;
 }
 
 /** Moves that the board shows before the relay has confirmed them. */
-export const pendingChanges = signal<StatusChange[]>([]);
+export const pendingChanges = new Saving<StatusChange>();
 
-/** By then, every query that began before the change has been answered. */
-const FORGET_MS = 10_000;
-
-async function showAtOnce(tasks: Item[], status: Status, write: Promise<unknown>, place?: Place): Promise<boolean> {
+function showAtOnce(tasks: Item[], status: Status, write: Promise<unknown>, place?: Place): Promise<boolean> {
   // They are applied one by one, so the last to be put after a card stands first.
   const own = (place?.side === "before" ? tasks : tasks.toReversed()).map(
     (task): StatusChange => ({ task: { ...task, status, priority: (place?.other ?? task).priority }, place }),
   );
-  const forget = (): void => {
-    pendingChanges.value = pendingChanges.value.filter((change) => !own.includes(change));
-  };
-  pendingChanges.value = [...pendingChanges.value, ...own];
-  const written = !!(await write);
-  for (const change of own) change.savedAt = revision.peek();
-  setTimeout(forget, written ? FORGET_MS : 0);
-  return written;
+  return pendingChanges.show(own, write);
 }
 
 /** A run that waits for an answer blocks its task, and ends if the task is moved on without one. */

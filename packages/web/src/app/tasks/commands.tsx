@@ -28,14 +28,22 @@ import { menu, type Option, pick } from "../ui/picker.tsx";
 import { type Item, idsOf, nameOf, namesOf } from "../ui/vocabulary.ts";
 import { changeStatus, mayTakeOver, mayTakeOverSubtasks, type SubtaskChoice } from "./change-status.tsx";
 import { pickEstimate, pickMilestone } from "./milestone-pickers.tsx";
+import { type Outcome, pendingEdits } from "./pending-edits.ts";
 import { type Anchor, pickAssignee, pickLabel, pickPriority, pickStatus, pickWhen } from "./pickers.tsx";
 import { asTheyAreNow, clearSelection, openTask } from "./selection.ts";
 import { ERASING, hasTrash } from "./trash.ts";
 
 export type TaskAction = (tasks: Item[], anchor?: Anchor) => Promise<unknown>;
 
-export function edit(tasks: Item[], fields: Omit<InputOf<"tasks.edit">, "id">): Promise<unknown> {
-  return act("tasks.edit", { id: idsOf(tasks), ...fields });
+/** @param outcome - Shown at once, while the edit is on its way. */
+export function edit(tasks: Item[], fields: Omit<InputOf<"tasks.edit">, "id">, outcome?: Outcome): Promise<unknown> {
+  const write = act("tasks.edit", { id: idsOf(tasks), ...fields });
+  return outcome
+    ? pendingEdits.show(
+        idsOf(tasks).map((id) => ({ id, outcome })),
+        write,
+      )
+    : write;
 }
 
 export const setStatus: TaskAction = async (tasks, anchor) => {
@@ -47,7 +55,7 @@ export const setStatus: TaskAction = async (tasks, anchor) => {
 export const setPriority: TaskAction = async (tasks, anchor) => {
   const chosen = tasks.map((task) => task.priority);
   const priority = await pickPriority(anchor, chosen);
-  if (priority !== undefined) await edit(tasks, { priority });
+  if (priority !== undefined) await edit(tasks, { priority }, () => ({ priority }));
 };
 
 export const setAssignee: TaskAction = async (tasks, anchor) => {
@@ -59,7 +67,14 @@ export const setAssignee: TaskAction = async (tasks, anchor) => {
 export const toggleLabel: TaskAction = async (tasks, anchor) => {
   const shared = tasks[0]?.labels.filter((label) => tasks.every(({ labels }) => labels.includes(label))) ?? [];
   const label = await pickLabel(anchor, shared);
-  if (label) await edit(tasks, shared.includes(label) ? { removeLabels: label } : { addLabels: label });
+  if (!label) return;
+  const isThis = (other: string): boolean => other.toLowerCase() === label.toLowerCase();
+  if (shared.includes(label))
+    await edit(tasks, { removeLabels: label }, ({ labels }) => ({ labels: labels.filter((other) => !isThis(other)) }));
+  else
+    await edit(tasks, { addLabels: label }, ({ labels }) =>
+      labels.some(isThis) ? {} : { labels: [...labels, label] },
+    );
 };
 
 export const setDue: TaskAction = async (tasks, anchor) => {
