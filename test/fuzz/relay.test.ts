@@ -12,11 +12,13 @@ import {
   WIRE_TYPE,
 } from "../../packages/protocol/src/index.ts";
 import { CALLS } from "../../packages/relay/src/http/calls.ts";
+import { Waker } from "../../packages/relay/src/web-push/waker.ts";
 import { Author } from "../../packages/relay/test/author.ts";
 import { DATABASES, openRelay } from "../../packages/relay/test/setups.ts";
 import { httpTransport } from "../../packages/sdk/src/transport/http.ts";
 import { testRelay } from "../support/devices.ts";
 import { testTeam, titles } from "../support/team.ts";
+import { pushService, subscriptionOf } from "../support/web-push.ts";
 import { fuzz, unlessRefused } from "./mutate.ts";
 
 const PART = randomBytes(64);
@@ -94,7 +96,8 @@ describe.for(DATABASES)("a relay on $name", ({ skip, fresh }) => {
   });
 
   test.skipIf(skip)("answers or refuses every damaged request", async () => {
-    const { relay, author } = await openRelay(await fresh());
+    const webPush = (context) => new Waker(context, () => {}, { send: pushService().send });
+    const { relay, author } = await openRelay(await fresh(), { webPush });
     const { owner, task } = await scene(author);
     const [id, piece] = [toHex(randomBytes(16)), { subject: task, item: "", index: 0 }];
     const { commit, signature, parts } = owner.sign([owner.creation()]);
@@ -111,6 +114,9 @@ describe.for(DATABASES)("a relay on $name", ({ skip, fresh }) => {
       ["hooks", { action: "open", hook: id, key: "ab".repeat(1216) }],
       ["hooks", { action: "take", hooks: [id] }],
       ["hooks", { action: "drop", ids: [1] }],
+      ["web-push", { action: "subscribe", ...subscriptionOf("phone") }],
+      ["web-push", { action: "seen", seq: 1 }],
+      ["web-push", { action: "mark", marks: [{ task, kind: "snoozed", value: 1, seq: 1, time: 1 }] }],
       ["home", {}],
       ["put-piece", { ...piece, upload: id, last: true }, PART],
       ["get-piece", { ...piece, hash: part }],
