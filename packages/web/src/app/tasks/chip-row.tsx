@@ -23,11 +23,20 @@ const observer = new ResizeObserver((entries) => {
 /** One line of chips, which says how many did not fit. */
 export function ChipRow({ children }: { children: ComponentChildren }): JSX.Element {
   const row = useRef<HTMLSpanElement>(null);
+  const measured = useRef<string>(undefined);
   useLayoutEffect(() => {
     const own = row.current as HTMLElement;
+    // Observing anew measures it again, which only other chips call for.
+    const chips = `${own.childElementCount} ${own.textContent}`;
+    if (chips === measured.current) return;
+    measured.current = chips;
+    observer.unobserve(own);
     observer.observe(own, { box: "border-box" });
-    return () => observer.unobserve(own);
   });
+  useLayoutEffect(() => {
+    const own = row.current as HTMLElement;
+    return () => observer.unobserve(own);
+  }, []);
   return (
     <span ref={row} class="chips">
       {children}
