@@ -1,5 +1,4 @@
 import { openClient, openSession } from "../packages/host/src/index.ts";
-import { rosterOf } from "../packages/sdk/src/people/roster.ts";
 import { WEB_PUSH } from "../packages/sdk/src/people/subscribers.ts";
 import { sampleTasks } from "./corpus.ts";
 import {
@@ -23,10 +22,10 @@ const WEEK_MS = 7 * 86_400_000;
 const COMMANDS = ["inbox", "feed", "feed --since yesterday --by member-1", "tasks show 7"];
 const COMMENT = "tasks activity add 100 --message @member-2";
 /** How many members have push on. */
-const SUBSCRIBERS = [0, 5, MEMBERS];
+const SUBSCRIBERS = [0, 5, 15];
 
-/** One member's day: they give the owner work, name them, and comment on and edit the owner's tasks. */
-async function workADay(env: Env, relay: { url: string; token: string }): Promise<void> {
+/** One member's day: they give the owner work, name them, and comment on and edit the owner's tasks. Returns the members' tokens. */
+async function workADay(env: Env, relay: { url: string; token: string }): Promise<string[]> {
   const owner = await openClient({ env });
   await owner.relay.use(relay.url, { token: relay.token });
   await owner.rename("Owner");
@@ -41,16 +40,13 @@ async function workADay(env: Env, relay: { url: string; token: string }): Promis
     await member.tasks.activity.add(id, { message: index % 2 === 0 ? `@Owner ${description}` : description });
   }
   await member.close();
+  return tokens;
 }
 
 /** Has writers work out whom to wake. The relay is given no subscription, so it sends nothing. */
-async function turnPushOn(env: Env, members: number): Promise<void> {
+async function turnPushOn(env: Env): Promise<void> {
   const session = await openSession({ env });
-  await (await session.project()).land(async (view) =>
-    Object.values(await rosterOf(view))
-      .slice(0, members)
-      .map(({ devices }) => WEB_PUSH.put(devices[0] as string, {})),
-  );
+  await (await session.project()).land(async (view) => [WEB_PUSH.put(view.device, {})]);
   await session.close();
 }
 
@@ -62,14 +58,16 @@ export async function benchAttention({ sizes, runs }: BenchOptions): Promise<voi
   for (const size of large) {
     const [env, relay] = [newUserEnv(), await serveRelay()];
     await writeIntents(env, createIntents(sampleTasks(size)), undefined, () => Date.now() - WEEK_MS);
-    await workADay(env, relay);
+    const tokens = await workADay(env, relay);
+    const devices = [env, ...tokens.map((token) => ({ ...newUserEnv(), OPENMATES_TOKEN: token }))];
     async function figure(command: string): Promise<string> {
       const [ms = 0, node = 0] = await race(runs, [() => openmates(env, ...command.split(" ")), () => EMPTY_NODE]);
       return `${milliseconds(ms)}, ${against(ms / node, LIMIT, "×")}`;
     }
     for (const [index, command] of COMMANDS.entries()) rows[index]?.push(await figure(command));
     for (const [index, members] of SUBSCRIBERS.entries()) {
-      await turnPushOn(env, members);
+      // Only a device itself can turn push on, and each must join first.
+      for (const device of devices.slice(SUBSCRIBERS[index - 1] ?? 0, members)) await turnPushOn(device);
       comments[index]?.push(await figure(COMMENT));
     }
     await relay.stop();

@@ -108,7 +108,8 @@ async function interact(page: Page, runs: number): Promise<Record<string, Timing
 export async function benchBoard({ sizes, runs }: BenchOptions): Promise<void> {
   if (!CHROMIUM.executablePath) return console.log("\nThe board's benchmark needs Chromium on PATH.");
   const browser = await (await import("playwright-core")).chromium.launch(CHROMIUM);
-  for (const size of sizes) {
+  // In a small project, a keystroke may change nothing on the screen, which would be waited for in vain.
+  for (const size of sizes.filter((tasks) => tasks >= 10_000)) {
     const scene = await Scene.open("embedded", size);
     const url = await serveBoard(scene);
 
