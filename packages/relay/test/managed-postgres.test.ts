@@ -35,6 +35,13 @@ describe.skipIf(lacksPostgres || lacksPgBouncer)("behind PgBouncer", () => {
 
     expect((await waiting).head.seq).toBeGreaterThan(2);
     for (const owner of owners) expect((await other.connect(owner).pull(owner.project, 0)).head.seq).toBe(12);
+    // More reads at once than there are connections.
+    await Promise.all(
+      Array.from({ length: 24 }, async (_, reader) => {
+        for (let value = 0; value < 50; value++)
+          expect(await [one, other][reader % 2].database.query("SELECT ?1::int AS value", value)).toEqual([{ value }]);
+      }),
+    );
     expect(await one.database.transaction((sql) => sql.query(IDLE_LIMIT))).toEqual([{ value: "20s" }]);
   });
 });

@@ -57,6 +57,8 @@ function connect(url: string, pooled: boolean): Pool {
       types: { bigint: { to: BIGINT, from: [BIGINT], parse: Number, serialize: String } },
       connection: { application_name: "openmates-relay", ...(!pooled && SESSION) },
       prepare: !pooled,
+      // A pooler takes the session back when one query ends, and a query that was sent behind it is never answered.
+      ...(pooled && { max_pipeline: 1 }),
       connect_timeout: 5,
       queue_timeout: 10,
       query_timeout: 120,
