@@ -94,3 +94,6 @@ export interface Transport {
   forget?(project: string): Promise<void>;
   close(): Promise<void>;
 }
+
+/** Matches a URL's host name if it is this computer. */
+export const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;

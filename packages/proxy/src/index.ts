@@ -1,4 +1,4 @@
-import { fail } from "@openmates/protocol";
+import { fail, LOOPBACK } from "@openmates/protocol";
 import type { Dispatcher } from "undici";
 import { isExcepted } from "./exceptions.ts";
 
@@ -6,15 +6,13 @@ type Environment = Readonly<Record<string, string | undefined>>;
 
 export const PROXY_VARIABLES = ["https_proxy", "http_proxy", "no_proxy"].flatMap((name) => [name, name.toUpperCase()]);
 
-const THIS_COMPUTER = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
-
 const variable = (env: Environment, name: string): string => (env[name] || env[name.toUpperCase()] || "").trim();
 
 /** The proxy that requests to this address go through. */
 export function proxyFor(env: Environment, address: string | URL): URL | undefined {
   const { protocol, hostname } = new URL(address);
   // A local model or relay is out of a proxy's reach, and the proxy would see what is sent to it.
-  if (protocol === "http:" && THIS_COMPUTER.test(hostname)) return undefined;
+  if (protocol === "http:" && LOOPBACK.test(hostname)) return undefined;
   const name = protocol === "https:" && variable(env, "https_proxy") ? "https_proxy" : "http_proxy";
   const value = variable(env, name);
   if (!value || isExcepted(variable(env, "no_proxy"), new URL(address))) return undefined;

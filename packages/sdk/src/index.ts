@@ -53,6 +53,7 @@ export {
   isPerson,
   LAST_SECOND,
   LIMITS,
+  LOOPBACK,
   lazy,
   MOST_SKEW_SECONDS,
   type NextStep,
@@ -213,7 +214,7 @@ export { parseInstant } from "./tasks/when.ts";
 export { type MemberInfo, sameName } from "./team/members.ts";
 export { changeSettings, readSettings } from "./team/settings.ts";
 export { EMBEDDED, type RelayAddress } from "./transport/address.ts";
-export { LOOPBACK, relayBase } from "./transport/http.ts";
+export { relayBase } from "./transport/http.ts";
 export type { ProjectHealth, SyncReport } from "./upkeep/sync-report.ts";
 export { Alarm } from "./util/alarm.ts";
 export { localDay } from "./util/day.ts";

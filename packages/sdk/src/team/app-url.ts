@@ -1,7 +1,6 @@
-import { fail } from "@openmates/protocol";
+import { fail, LOOPBACK } from "@openmates/protocol";
 import { SETTINGS } from "../people/records.ts";
 import type { ProjectView } from "../replica/view.ts";
-import { LOOPBACK } from "../transport/http.ts";
 
 /** It must fit in a QR code that a phone can read, beside a link's code. */
 const LONGEST_URL = 200;

@@ -13,6 +13,7 @@ import {
   fail,
   heldSchema,
   homeSchema,
+  LOOPBACK,
   lazy,
   mailboxSchema,
   mostRequestBytes,
@@ -39,7 +40,6 @@ const WAIT_MS = { brief: 2000, full: 30_000 };
 const HELD_MS: Partial<Record<Call, number>> = { wait: 25_000, hooks: 20_000 };
 /** The calls that get more or less than one full wait. An upload is checked whole, and slots are only for display. */
 const WAITS: Partial<Record<Call, number>> = { extend: 4, "put-slot": 0.5, "read-slot": 0.5 };
-export const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
 
 /** The relay's address with no final slash. Throws unless it is safe to send requests to. */
 export function relayBase({ url, insecure }: RelayAddress): string {
