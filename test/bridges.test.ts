@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
-import { connect, createServer } from "node:net";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { createServer as createTlsServer } from "node:tls";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -10,6 +10,7 @@ import { openClient } from "../packages/host/src/index.ts";
 import { selfSigned } from "./support/certificate.ts";
 import { lacksChromium, launchChromium } from "./support/chromium.ts";
 import { newUser } from "./support/cli.ts";
+import { freePort } from "./support/free-port.ts";
 import { IS_WINDOWS } from "./support/needs.ts";
 import { officeProxy } from "./support/proxy.ts";
 
@@ -30,14 +31,6 @@ async function clientOf({ env }) {
   const client = await openClient({ env });
   onTestFinished(() => client.close());
   return client;
-}
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
 }
 
 test("adding a bridge offers early pull requests, and turns them on only when asked", async () => {

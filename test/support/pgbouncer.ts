@@ -4,8 +4,9 @@ import { chmodSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { onTestFinished } from "vitest";
+import { freePort } from "./free-port.ts";
 import { lacks } from "./needs.ts";
-import { freePort, serverUser } from "./postgres-cluster.ts";
+import { serverUser } from "./postgres-cluster.ts";
 
 const PROGRAM = [...(process.env.PATH?.split(delimiter) ?? []), "/usr/sbin"]
   .map((folder) => join(folder, "pgbouncer"))

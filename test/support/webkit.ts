@@ -1,7 +1,6 @@
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { expect } from "vitest";
 import { start } from "./cli.ts";
+import { freePort } from "./free-port.ts";
 import { lacks } from "./needs.ts";
 import { findProgram } from "./programs.ts";
 import { scratchFolder } from "./scratch.ts";
@@ -10,14 +9,6 @@ const WAIT_MS = 60_000;
 const [driver, xvfb] = ["WebKitWebDriver", "Xvfb"].map((name) => findProgram(name));
 
 export const lacksWebKit = () => lacks("webkit2gtk-driver and xvfb", !!driver && !!xvfb);
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 /** The system's WebKit, over WebDriver, because Playwright drives only its own build. Call `close` when done. */
 export async function launchWebKit() {
